@@ -1,4 +1,4 @@
-# LocalStack, for `npm run localstack:up`. See docs/localstack.md.
+# LocalStack, for `npm run localstack:up`. See docs/guides/emulators.md.
 name: headrace
 services:
   localstack:

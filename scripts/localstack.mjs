@@ -123,6 +123,6 @@ const commands = {
 
 if (!Object.hasOwn(commands, process.argv[2])) fail(`Give one of: ${Object.keys(commands).join(', ')}.`, 2);
 await fetch(`${endpoint}/_localstack/health`).catch(() =>
-  fail(`No emulator answers at ${endpoint}. Start one, as docs/localstack.md says.`),
+  fail(`No emulator answers at ${endpoint}. Start one, as docs/guides/emulators.md says.`),
 );
 await commands[process.argv[2]]();

@@ -1,4 +1,4 @@
-// How the jobs learn what to visit. See "Quiet topics" in docs/architecture.md.
+// How the jobs learn what to visit. See "Quiet topics" in docs/internals/architecture.md.
 import { bestEffort, type Context } from '../context/context.ts';
 import { MARK_MS, type MarkIndex, markTime, putMark, type Subject } from '../storage/marks.ts';
 

@@ -14,7 +14,7 @@ import type { Position } from './records.ts';
  * - `blocking`: like `dying`, with `blockOnDeadLetter`. It becomes `blocked` once its dead letter is written.
  * - `blocked`: blocks its key. A redrive makes it `returned`; a discard or its deadline finishes it.
  *
- * docs/architecture.md has the diagram.
+ * docs/internals/architecture.md has the diagram.
  */
 export type LeaseState = 'held' | 'returned' | 'retrying' | 'dying' | 'blocking' | 'blocked';
 

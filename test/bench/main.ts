@@ -1,4 +1,4 @@
-// npm run bench -- [name ...]: runs the benchmarks named, or all of them. docs/performance.md explains each.
+// npm run bench -- [name ...]: runs the benchmarks named, or all of them. docs/reference/performance.md explains each.
 import '../support/offline.ts';
 import { cpus } from 'node:os';
 import { benchBatchWindow } from './batch-window.ts';

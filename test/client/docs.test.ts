@@ -33,7 +33,7 @@ beforeAll(() => {
 });
 
 test('the examples type-check', async () => {
-  expect(pages.map(({ page }) => page)).toContain('docs/sdk.md');
+  expect(pages.map(({ page }) => page)).toContain('docs/reference/sdk.md');
   const paths = Object.fromEntries(Object.entries(ENTRIES).map(([name, file]) => [name, [file]]));
   const declarations = readdirSync('infra', { recursive: true, encoding: 'utf8' }).filter((f) => f.endsWith('.d.ts'));
   const include = ['*.ts', ...declarations.map((file) => resolve('infra', file))];

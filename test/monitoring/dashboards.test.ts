@@ -76,7 +76,7 @@ test("the manual's ECS service scales on a metric that the job sends", () => {
     minHealthyPercent: 100,
     circuitBreaker: {},
   });
-  const [, example] = /```ts\n(const billing[\s\S]*?)```/.exec(readFileSync('docs/monitoring.md', 'utf8'));
+  const [, example] = /```ts\n(const billing[\s\S]*?)```/.exec(readFileSync('docs/reference/monitoring.md', 'utf8'));
   const given = { HeadraceGroup, stack, headrace, service };
   const billing = new Function(...Object.keys(given), `${example} return billing;`)(...Object.values(given));
 

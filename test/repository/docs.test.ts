@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { expect, test } from '@jest/globals';
 import { startProcess, temporaryFolder } from '../support/process.ts';
 
-const pages = ['README.md', ...readdirSync('docs').map((file) => `docs/${file}`)].filter((file) =>
+const pages = ['README.md', ...readdirSync('docs', { recursive: true }).map((file) => `docs/${file}`)].filter((file) =>
   file.endsWith('.md'),
 );
 

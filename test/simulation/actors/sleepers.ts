@@ -56,7 +56,7 @@ export const sleeperOperations = {
     closeConnection(context, connectionId).then(() => ({})),
 };
 
-/** Follows "In any language" in docs/wakeups.md, with one slow handler. */
+/** Follows "In any language" in docs/reference/wakeups.md, with one slow handler. */
 class Sleeper {
   readonly #stage: Stage;
   readonly #name: string;
