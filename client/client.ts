@@ -1,6 +1,6 @@
 import { type Admin, createAdmin } from './admin.ts';
 import { consume } from './consumer/consume.ts';
-import type { ConsumerHandler, Delivery } from './consumer/delivery.ts';
+import type { ConsumerHandler, Delivery, TypedDelivery } from './consumer/delivery.ts';
 import { iterate, type MessagesOptions } from './consumer/iterate.ts';
 import type { ConsumeOptions } from './consumer/options.ts';
 import { Connection, type ConnectOptions } from './http/connection.ts';
@@ -9,8 +9,10 @@ import type { ReceivedMessage } from './message.ts';
 import { checkHandler } from './options.ts';
 import { BufferedProducer, type OpenSpool } from './producer/buffered.ts';
 import type { BufferedProducerOptions } from './producer/buffered-options.ts';
+import type { OutgoingTo } from './producer/encode.ts';
 import { Producer, type ProducerOptions } from './producer/producer.ts';
 import { type ReadOptions, readPartition } from './reader.ts';
+import type { Topic } from './typed/topic.ts';
 import { TopicWakeups } from './wakeups/topic-wakeups.ts';
 
 /** A queue, as `connect` returns it. It holds nothing that needs closing. */
@@ -34,7 +36,7 @@ export class Headrace {
    * const producer = queue.producer({ topic: 'orders' });
    * await producer.send({ key: 'customer-7', json: { total: 42 } });
    */
-  producer(options: ProducerOptions = {}): Producer {
+  producer<To extends Topic = string>(options: ProducerOptions<To> = {}): Producer<OutgoingTo<To>> {
     return new Producer(this.#connection, options);
   }
 
@@ -47,7 +49,9 @@ export class Headrace {
    * await producer.enqueue({ json: { sale: 1250 } });
    * await producer.close();
    */
-  bufferedProducer(options: BufferedProducerOptions = {}): Promise<BufferedProducer> {
+  bufferedProducer<To extends Topic = string>(
+    options: BufferedProducerOptions<To> = {},
+  ): Promise<BufferedProducer<OutgoingTo<To>>> {
     return BufferedProducer.open(this.#connection, options, this.#openSpool);
   }
 
@@ -59,9 +63,14 @@ export class Headrace {
    * @example
    * await queue.consume('billing', async (message) => charge(message.json()), { signal });
    */
-  async consume(group: string, handler: ConsumerHandler<Delivery>, options: ConsumeOptions = {}): Promise<void> {
+  async consume<Topics extends Topic = string>(
+    group: string,
+    handler: ConsumerHandler<TypedDelivery<NoInfer<Topics>>>,
+    options: ConsumeOptions<Topics> = {},
+  ): Promise<void> {
     checkHandler(handler);
-    const one: ConsumerHandler<Delivery[]> = ([message], context) => message && handler(message, context);
+    const one: ConsumerHandler<Delivery[]> = ([message], context) =>
+      message && handler(message as TypedDelivery<Topics>, context);
     await consume(this.#connection, group, { handler: one, batches: false }, options);
   }
 
@@ -72,13 +81,13 @@ export class Headrace {
    * @example
    * await queue.consumeBatches('warehouse', (messages) => insertRows(messages), { handlerBatchSize: 100, signal });
    */
-  async consumeBatches(
+  async consumeBatches<Topics extends Topic = string>(
     group: string,
-    handler: ConsumerHandler<Delivery[]>,
-    options: ConsumeOptions = {},
+    handler: ConsumerHandler<TypedDelivery<NoInfer<Topics>>[]>,
+    options: ConsumeOptions<Topics> = {},
   ): Promise<void> {
     checkHandler(handler);
-    await consume(this.#connection, group, { handler, batches: true }, options);
+    await consume(this.#connection, group, { handler: handler as ConsumerHandler<Delivery[]>, batches: true }, options);
   }
 
   /**
@@ -88,8 +97,11 @@ export class Headrace {
    * @example
    * for await (const message of queue.messages('billing', { signal })) console.log(message.text());
    */
-  messages(group: string, options: MessagesOptions = {}): AsyncGenerator<Delivery, void> {
-    return iterate(this.#connection, group, options);
+  messages<Topics extends Topic = string>(
+    group: string,
+    options: MessagesOptions<Topics> = {},
+  ): AsyncGenerator<TypedDelivery<Topics>, void> {
+    return iterate(this.#connection, group, options) as AsyncGenerator<TypedDelivery<Topics>, void>;
   }
 
   /**

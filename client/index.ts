@@ -7,7 +7,14 @@ export { type ErrorCode, HeadraceError } from '../shared/contract/errors.ts';
 export type { PublishResult } from '../shared/contract/messages.ts';
 export type { PushEvent, PushEventMessage } from '../shared/contract/push.ts';
 export { type Admin, type AdminInput, type AdminOutput, pages } from './admin.ts';
-export type { BatchHandler, ConsumerContext, Delivery, Handler, HandlerContext } from './consumer/delivery.ts';
+export type {
+  BatchHandler,
+  ConsumerContext,
+  Delivery,
+  Handler,
+  HandlerContext,
+  TypedDelivery,
+} from './consumer/delivery.ts';
 export type { MessagesOptions } from './consumer/iterate.ts';
 export type { ConsumeOptions } from './consumer/options.ts';
 export type { Signer } from './http/signing.ts';
@@ -20,6 +27,7 @@ export type { OutgoingMessage } from './producer/encode.ts';
 export type { Producer, ProducerOptions } from './producer/producer.ts';
 export type { ProducerStats } from './producer/sender.ts';
 export type { ReadOptions } from './reader.ts';
+export { defineTopic, type TypedTopic } from './typed/topic.ts';
 export { type LambdaHandlerOptions, lambdaHandler, type PushReply } from './webhook/lambda-handler.ts';
 export { type WebhookReceiver, type WebhookReceiverOptions, webhookReceiver } from './webhook/receiver.ts';
 export { type PushedMessage, verifyWebhook, type WebhookOptions, type WebhookRequest } from './webhook/verify.ts';

@@ -5,6 +5,7 @@ import { randomHex } from '../bytes.ts';
 import { listener, unavailable } from '../failure.ts';
 import type { Connection } from '../http/connection.ts';
 import { callRoute } from '../http/operation.ts';
+import { type Topic, typedByName } from '../typed/topic.ts';
 import { backoffMs, Changes, forwardAbort, sleep } from '../waiting.ts';
 import { IdleWait } from './idle-wait.ts';
 import { Inbox } from './inbox.ts';
@@ -22,11 +23,17 @@ const SHUTDOWN_SECONDS = 5;
 const LEAVE_TRIES = 4;
 
 /** Runs one consumer until it is stopped: then it ends its poll, drains, settles and leaves, in that order. */
-export async function consume(connection: Connection, group: string, work: Work, given: ConsumeOptions): Promise<void> {
+export async function consume(
+  connection: Connection,
+  group: string,
+  work: Work,
+  given: ConsumeOptions<Topic>,
+): Promise<void> {
   const options = validate(consumeOptions, given, 'options');
   const member: ConsumerSession = {
     connection,
     options,
+    typedTopics: typedByName(given.topics),
     group: validate(groupName, group, 'group'),
     consumer: options.name ?? `consumer-${randomHex(6)}`,
     session: randomHex(16),

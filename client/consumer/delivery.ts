@@ -4,6 +4,7 @@ import { limits } from '../../shared/contract/limits.ts';
 import { cutReason } from '../../shared/contract/reason.ts';
 import { validate } from '../../shared/contract/validate.ts';
 import { ReceivedMessage } from '../message.ts';
+import type { MessageOf, Topic } from '../typed/topic.ts';
 import { warnOfUnknownOptions } from '../unknown-options.ts';
 
 export type Outcome =
@@ -61,6 +62,9 @@ export class Delivery extends ReceivedMessage {
     return this.#settle({ verb: 'release' });
   }
 }
+
+/** What the handler of some topics gets, such as `TypedDelivery<typeof orders>`: a `Delivery` with validated `data`. */
+export type TypedDelivery<Topics extends Topic> = MessageOf<Delivery, Topics>;
 
 export interface HandlerContext {
   /** Aborts when the handler has timed out, its lease is lost or `drainSeconds` are over. Its result is then ignored. */

@@ -1,11 +1,15 @@
 import type { Connection } from '../http/connection.ts';
+import type { Topic } from '../typed/topic.ts';
 import { warnOfUnknownOptions } from '../unknown-options.ts';
 import { Changes, forwardAbort } from '../waiting.ts';
 import { consume } from './consume.ts';
 import type { Delivery, HandlerContext } from './delivery.ts';
 import { type ConsumeOptions, consumeOptions } from './options.ts';
 
-export type MessagesOptions = Omit<ConsumeOptions, 'concurrency' | 'handlerBatchSize'>;
+export type MessagesOptions<Topics extends Topic = string> = Omit<
+  ConsumeOptions<Topics>,
+  'concurrency' | 'handlerBatchSize'
+>;
 
 const KNOWN_OPTIONS = Object.keys(consumeOptions.omit({ concurrency: true, handlerBatchSize: true }).shape);
 
@@ -18,7 +22,7 @@ interface Iteration {
 export async function* iterate(
   connection: Connection,
   group: string,
-  options: MessagesOptions,
+  options: MessagesOptions<Topic>,
 ): AsyncGenerator<Delivery, void> {
   // Any other unknown option is refused.
   const { concurrency, handlerBatchSize } = options as ConsumeOptions;

@@ -1,13 +1,13 @@
 import * as z from 'zod';
 import type { HeadraceError } from '../../shared/contract/errors.ts';
-import { userTopicName } from '../../shared/contract/fields.ts';
 import { defaults, limits } from '../../shared/contract/limits.ts';
 import { consumerName } from '../../shared/contract/members.ts';
 import { type ConsumerSettings, consumerSettings } from '../../shared/contract/subscriptions.ts';
 import { functionOption, signalOption } from '../options.ts';
+import { type Topic, topicOption } from '../typed/topic.ts';
 
 /** Settings that are left out follow the subscription's, and change when it does. */
-export interface ConsumeOptions extends Partial<ConsumerSettings> {
+export interface ConsumeOptions<Topics extends Topic = string> extends Partial<ConsumerSettings> {
   /** Stops the consumer: running handlers finish, the other messages are given back, and it leaves the group. */
   readonly signal?: AbortSignal;
   /**
@@ -31,8 +31,8 @@ export interface ConsumeOptions extends Partial<ConsumerSettings> {
    * @default a random one
    */
   readonly name?: string;
-  /** Only these of the group's subscriptions. */
-  readonly topics?: readonly string[];
+  /** Only these of the group's subscriptions. Messages of a topic from `defineTopic` are validated and have `data`. */
+  readonly topics?: readonly Topics[];
   /** Wait for messages on the server, which delivers them sooner and costs more when idle. */
   readonly lowLatency?: boolean;
   /** Stop as soon as all is handled and a pull finds nothing. */
@@ -55,7 +55,7 @@ export const consumeOptions = consumerSettings.partial().extend({
   prefetch: z.boolean().default(true),
   wakeups: z.boolean().default(true),
   name: consumerName.optional(),
-  topics: z.array(userTopicName).min(1).max(limits.subscriptionsPerGroup).optional(),
+  topics: z.array(topicOption).min(1).max(limits.subscriptionsPerGroup).optional(),
   lowLatency: z.boolean().default(false),
   stopWhenIdle: z.boolean().default(false),
   leaseSeconds: z.int().min(1).max(limits.leaseSeconds).default(defaults.leaseSeconds),

@@ -10,6 +10,7 @@ import { longestRequestWaitSeconds } from './options.ts';
 import type { ConsumerSession } from './session.ts';
 import type { Settler } from './settler.ts';
 import { StartReporter } from './start-reporter.ts';
+import { typedHandler } from './typed-handler.ts';
 
 export interface Work {
   readonly handler: ConsumerHandler<Delivery[]>;
@@ -219,8 +220,11 @@ export class Workers {
       return new Delivery(message.wire, (outcome) => this.#settleNow(message, outcome));
     });
     const { handlerTimeoutSeconds } = this.#inbox.settingsOf(topic);
-    const { report, group, connection } = this.#member;
-    return call.run(this.#work.handler, deliveries, handlerTimeoutSeconds, report, { group, host: connection.host });
+    const { report, group, connection, typedTopics } = this.#member;
+    const typed = typedTopics.get(topic);
+    const own = this.#work.handler;
+    const handler = typed ? typedHandler(own, typed, messages, { inbox: this.#inbox, report }) : own;
+    return call.run(handler, deliveries, handlerTimeoutSeconds, report, { group, host: connection.host });
   }
 
   async #settleNow(message: HeldMessage, outcome: Outcome): Promise<boolean> {

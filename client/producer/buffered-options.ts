@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { name } from '../../shared/contract/fields.ts';
 import { functionOption } from '../options.ts';
+import type { Topic } from '../typed/topic.ts';
 import type { ProducerReport } from './buffer.ts';
 import { type SendingOptions, sendingOptions } from './options.ts';
 
@@ -20,7 +21,7 @@ export interface SpoolOptions {
   readonly fsync?: 'always' | 'interval' | 'never';
 }
 
-export interface BufferedProducerOptions extends SendingOptions {
+export interface BufferedProducerOptions<To extends Topic = string> extends SendingOptions<To> {
   /** Keep messages on disk, where they outlast the process, instead of in memory. Node only. */
   readonly spool?: SpoolOptions;
   /**

@@ -5,6 +5,8 @@ import { listener } from '../failure.ts';
 import type { Connection } from '../http/connection.ts';
 import type { Abortable } from '../options.ts';
 import { type Publishing, tracePublish } from '../tracing.ts';
+import { SendValidator } from '../typed/send-validator.ts';
+import type { Topic } from '../typed/topic.ts';
 import { warnOfUnknownOptions } from '../unknown-options.ts';
 import { Changes, sleep } from '../waiting.ts';
 import type { BufferContext, MessageBuffer } from './buffer.ts';
@@ -14,7 +16,7 @@ import {
   type ResolvedBufferOptions,
   type SpoolSettings,
 } from './buffered-options.ts';
-import { type Encoded, encodeMessage, type OutgoingMessage } from './encode.ts';
+import { type Encoded, encodeMessage, type OutgoingMessage, type Sendable } from './encode.ts';
 import { MemoryBuffer } from './memory-buffer.ts';
 import { producerClosed } from './producer.ts';
 import { type ProducerStats, Sender } from './sender.ts';
@@ -32,7 +34,7 @@ const closeOptions = z.strictObject({ timeoutSeconds: z.number().min(0).max(86_4
 const CALLS_BETWEEN_YIELDS = 4096;
 
 /** Takes messages at once, whether or not the queue can be reached, and sends them until they are stored. */
-export class BufferedProducer {
+export class BufferedProducer<Message extends Sendable = Sendable> {
   readonly #options: ResolvedBufferOptions;
   readonly #sender: Sender;
   readonly #buffer: MessageBuffer;
@@ -40,12 +42,14 @@ export class BufferedProducer {
   readonly #blocked = new Set<Blocked>();
   readonly #admissions = new Changes();
   readonly #publishing: Publishing;
+  readonly #validator: SendValidator | undefined;
   #calls = 0;
+  #closed = false;
   #closing: Promise<void> | undefined;
 
   static async open(
     connection: Connection,
-    given: BufferedProducerOptions,
+    given: BufferedProducerOptions<Topic>,
     openSpool: OpenSpool,
   ): Promise<BufferedProducer> {
     const options = validate(bufferedOptions, given, 'options');
@@ -62,11 +66,18 @@ export class BufferedProducer {
     const buffer = spool
       ? await openSpool({ ...spool, maxMessages, maxBytes }, context)
       : new MemoryBuffer(context, options);
-    producer = new BufferedProducer(options, context.sender, buffer, connection.host);
+    producer = new BufferedProducer(options, context.sender, buffer, connection.host, SendValidator.of(given.topic));
     return producer;
   }
 
-  private constructor(options: ResolvedBufferOptions, sender: Sender, buffer: MessageBuffer, host: string) {
+  private constructor(
+    options: ResolvedBufferOptions,
+    sender: Sender,
+    buffer: MessageBuffer,
+    host: string,
+    validator: SendValidator | undefined,
+  ) {
+    this.#validator = validator;
     this.#publishing = { name: 'enqueue', host, defaultTopic: options.topic };
     this.#options = options;
     this.#sender = sender;
@@ -81,8 +92,8 @@ export class BufferedProducer {
    * @example
    * await producer.enqueue({ key: 'till-3', json: { sale: 1250 } });
    */
-  enqueue(message: OutgoingMessage | string | Uint8Array): Promise<void>;
-  enqueue(given: OutgoingMessage | string | Uint8Array, options?: unknown): Promise<void> {
+  enqueue(message: Message): Promise<void>;
+  enqueue(given: Sendable, options?: unknown): Promise<void> {
     warnOfUnknownOptions('bufferedProducer.enqueue()', options);
     return tracePublish(this.#publishing, given, (traceHeaders) => this.#add(given, traceHeaders));
   }
@@ -94,6 +105,7 @@ export class BufferedProducer {
   async flush(options: Abortable = {}): Promise<void> {
     warnOfUnknownOptions('bufferedProducer.flush()', options, ['signal']);
     const { signal } = options;
+    if (this.#validator?.pending) await this.#validator.settled(signal);
     const last = [...this.#blocked].at(-1);
     if (last) await this.#admissions.until(() => !this.#blocked.has(last), { signal });
     const flushed = await this.#buffer.flush(signal);
@@ -111,7 +123,7 @@ export class BufferedProducer {
   }
 
   stats(): ProducerStats {
-    return { pending: this.#buffer.pending, ...this.#sender.counts };
+    return { pending: (this.#validator?.pending ?? 0) + this.#buffer.pending, ...this.#sender.counts };
   }
 
   async #add(
@@ -120,6 +132,12 @@ export class BufferedProducer {
   ): Promise<undefined> {
     if (this.#closing) throw producerClosed();
     const message = encodeMessage(given, this.#options, 'whole', traceHeaders);
+    return this.#validator ? this.#validator.pass(message, () => this.#offer(message)) : this.#offer(message);
+  }
+
+  async #offer(message: Encoded): Promise<undefined> {
+    // Its validator may have outlasted the time that `close` waits.
+    if (this.#closed) throw producerClosed();
     const { maxBytes, whenFull } = this.#options;
     if (message.bytes > maxBytes) {
       throw new HeadraceError('message_too_large', `The message is larger than the buffer's ${maxBytes} bytes`);
@@ -141,6 +159,7 @@ export class BufferedProducer {
   async #close(timeoutSeconds: number): Promise<void> {
     // Running out of time is no failure in itself: the buffer's own `close` knows whether anything is lost.
     await this.flush({ signal: AbortSignal.timeout(Math.ceil(timeoutSeconds * 1000)) }).catch(() => undefined);
+    this.#closed = true;
     for (const { reject } of this.#blocked) reject(producerClosed());
     this.#blocked.clear();
     this.#sender.stop(producerClosed());

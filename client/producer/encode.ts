@@ -7,6 +7,7 @@ import { toUtf8, utf8Length } from '../../shared/contract/utf8.ts';
 import { validate } from '../../shared/contract/validate.ts';
 import { toBase64 } from '../bytes.ts';
 import { stringifyJson } from '../json.ts';
+import type { Topic, TypedTopic } from '../typed/topic.ts';
 import type { ResolvedSendingOptions } from './options.ts';
 
 interface Envelope {
@@ -27,6 +28,14 @@ interface Envelope {
 /** A message to publish: text or bytes as `body`, or as `json` any value, which may hold `bigint`s. */
 export type OutgoingMessage = Envelope &
   ({ readonly body: string | Uint8Array; readonly json?: never } | { readonly json: unknown; readonly body?: never });
+
+/** What a producer with no schema takes. */
+export type Sendable = OutgoingMessage | string | Uint8Array;
+
+/** What a producer of this topic takes. */
+export type OutgoingTo<To extends Topic> = [To] extends [TypedTopic<string, infer Input>]
+  ? Omit<Envelope, 'topic'> & { readonly json: Input; readonly body?: never }
+  : Sendable;
 
 /** A message as it will appear in a request. Later changes to the caller's objects cannot alter it. */
 export interface Encoded {

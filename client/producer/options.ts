@@ -1,12 +1,12 @@
 import * as z from 'zod';
-import { userTopicName } from '../../shared/contract/fields.ts';
 import { limits } from '../../shared/contract/limits.ts';
 import { functionOption } from '../options.ts';
+import { type Topic, topicOption } from '../typed/topic.ts';
 
 /** How messages are batched and sent, by either kind of producer. */
-export interface SendingOptions {
-  /** Where a message goes unless it names a topic itself. */
-  readonly topic?: string;
+export interface SendingOptions<To extends Topic = string> {
+  /** Where a message goes unless it names a topic itself. With one from `defineTopic`, every message is validated. */
+  readonly topic?: To;
   /**
    * The most messages in a request, up to 1,000.
    * @default 1000
@@ -39,7 +39,7 @@ export interface SendingOptions {
 }
 
 export const sendingOptions = z.strictObject({
-  topic: userTopicName.optional(),
+  topic: topicOption.optional(),
   batchSize: z.int().min(1).max(limits.batchMessages).default(limits.batchMessages),
   batchBytes: z
     .int()

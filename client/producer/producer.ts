@@ -6,13 +6,15 @@ import { randomHex } from '../bytes.ts';
 import { unavailable } from '../failure.ts';
 import type { Connection } from '../http/connection.ts';
 import { type Publishing, tracePublish } from '../tracing.ts';
+import { SendValidator } from '../typed/send-validator.ts';
+import type { Topic } from '../typed/topic.ts';
 import { warnOfUnknownOptions } from '../unknown-options.ts';
 import { type Batch, Batcher } from './batcher.ts';
-import { type Encoded, encodeMessage, type OutgoingMessage } from './encode.ts';
+import { type Encoded, encodeMessage, type OutgoingMessage, type Sendable } from './encode.ts';
 import { type SendingOptions, sendingOptions } from './options.ts';
 import { type ProducerStats, Sender } from './sender.ts';
 
-export interface ProducerOptions extends SendingOptions {
+export interface ProducerOptions<To extends Topic = string> extends SendingOptions<To> {
   /**
    * How many times a request is retried, with the same idempotency key, after a retryable failure.
    * @default 5
@@ -32,16 +34,18 @@ export function producerClosed(): HeadraceError {
 }
 
 /** Publishes messages and tells each caller where its message was stored. */
-export class Producer {
+export class Producer<Message extends Sendable = Sendable> {
   readonly #options: z.output<typeof producerOptions>;
   readonly #sender: Sender;
   readonly #batcher: Batcher<Promised>;
   readonly #publishing: Publishing;
+  readonly #validator: SendValidator | undefined;
   #taken = 0;
   #closed = false;
 
-  constructor(connection: Connection, options: ProducerOptions) {
+  constructor(connection: Connection, options: ProducerOptions<Topic>) {
     this.#options = validate(producerOptions, options, 'options');
+    this.#validator = SendValidator.of(options.topic);
     this.#sender = new Sender(connection, this.#options);
     this.#publishing = { name: 'publish', host: connection.host, defaultTopic: this.#options.topic };
     this.#batcher = new Batcher(this.#options, (batch) => this.#send(batch));
@@ -54,8 +58,8 @@ export class Producer {
    * @example
    * const { partition, offset } = await producer.send({ key: 'customer-7', json: { total: 42 } });
    */
-  send(message: OutgoingMessage | string | Uint8Array): Promise<PublishResult>;
-  send(message: OutgoingMessage | string | Uint8Array, options?: unknown): Promise<PublishResult> {
+  send(message: Message): Promise<PublishResult>;
+  send(message: Sendable, options?: unknown): Promise<PublishResult> {
     warnOfUnknownOptions('producer.send()', options);
     return tracePublish(this.#publishing, message, (traceHeaders) => this.#add(message, traceHeaders));
   }
@@ -64,6 +68,7 @@ export class Producer {
   flush(): Promise<void>;
   async flush(options?: unknown): Promise<void> {
     warnOfUnknownOptions('producer.flush()', options);
+    if (this.#validator?.pending) await this.#validator.settled();
     await this.#batcher.flush();
   }
 
@@ -77,7 +82,7 @@ export class Producer {
 
   stats(): ProducerStats {
     const { counts } = this.#sender;
-    return { pending: this.#taken - counts.stored - counts.failed, ...counts };
+    return { pending: (this.#validator?.pending ?? 0) + this.#taken - counts.stored - counts.failed, ...counts };
   }
 
   #add(
@@ -87,9 +92,15 @@ export class Producer {
     return new Promise((resolve, reject) => {
       if (this.#closed) throw producerClosed();
       const { topic, orderingKey, json, text, bytes } = encodeMessage(message, this.#options, 'framed', traceHeaders);
-      this.#taken++;
-      this.#batcher.add({ topic, orderingKey, json, text, bytes, resolve, reject });
+      const promised = { topic, orderingKey, json, text, bytes, resolve, reject };
+      if (this.#validator) this.#validator.pass(promised, () => this.#take(promised)).catch(reject);
+      else this.#take(promised);
     });
+  }
+
+  #take(message: Promised): void {
+    this.#taken++;
+    this.#batcher.add(message);
   }
 
   async #send({ topic, messages, orderingKeys }: Batch<Promised>): Promise<void> {

@@ -1,12 +1,35 @@
+import * as z from 'zod';
 import { HeadraceError } from '../../shared/contract/errors.ts';
+import { limits } from '../../shared/contract/limits.ts';
 import { cutReason } from '../../shared/contract/reason.ts';
-import { describe } from '../failure.ts';
+import { describe, listener } from '../failure.ts';
+import { functionOption } from '../options.ts';
 import { startProcessSpan } from '../tracing.ts';
+import { attachData } from '../typed/check.ts';
+import { isTyped, type Topic, topicOption, typedByName } from '../typed/topic.ts';
 import type { PushedMessage } from './verify.ts';
+
+/** What the Lambda wrapper and the webhook receiver have in common. */
+export interface PushHandlerOptions<Topics extends Topic> {
+  /**
+   * The topics that the handler takes. Messages of one from `defineTopic` are validated and have `data`. A message of
+   * a topic that is not listed fails.
+   */
+  readonly topics?: readonly Topics[];
+  /** Called for each message that failed, and each request that was refused. By default they are logged. */
+  readonly onError?: (error: HeadraceError) => void;
+}
+
+export const pushHandlerOptions = z.strictObject({
+  topics: z.array(topicOption).min(1).max(limits.subscriptionsPerGroup).optional(),
+  onError: functionOption<(error: HeadraceError) => void>().optional(),
+});
 
 export interface FailedMessage {
   readonly id: string;
   readonly reason: string;
+  /** Set for an invalid message, which becomes a dead letter at once. */
+  readonly retry?: false;
 }
 
 const NOT_HANDLED = 'An earlier message with the same key failed.';
@@ -15,8 +38,11 @@ const NOT_HANDLED = 'An earlier message with the same key failed.';
 export async function handleBatch(
   messages: readonly PushedMessage[],
   handler: (message: PushedMessage) => unknown,
-  { ordered, report }: { readonly ordered?: boolean; readonly report: (error: HeadraceError) => void },
+  { ordered, topics, onError }: PushHandlerOptions<Topic> & { readonly ordered?: boolean },
 ): Promise<FailedMessage[]> {
+  const report = listener(onError, (error) => error.message);
+  const typed = typedByName(topics);
+  const names = topics?.map((topic) => (isTyped(topic) ? topic.name : topic));
   const failed: FailedMessage[] = [];
   const blockedKeys = new Set<string>();
   for (const message of messages) {
@@ -27,13 +53,20 @@ export async function handleBatch(
       continue;
     }
     const span = startProcessSpan([message]);
+    let invalid: HeadraceError | undefined;
     try {
+      if (names && !names.includes(topic)) throw new Error(`Topic "${topic}" is not among the handler's topics`);
+      const definition = typed.get(topic);
+      invalid = definition && (await attachData(definition, message));
+      if (invalid) throw invalid;
       await (span ? span.run(() => handler(message)) : handler(message));
     } catch (cause) {
       span?.fail(cause);
-      report(new HeadraceError('internal', `Handling message ${id} failed: ${describe(cause)}`, { cause }));
-      failed.push({ id, reason: cutReason(describe(cause)) });
-      if (ordered || message.ordered) blockedKeys.add(orderingKey);
+      const reason = cutReason(describe(cause));
+      const what = invalid ? `Message ${id} is a dead letter` : `Handling message ${id} failed`;
+      report(new HeadraceError(invalid ? 'invalid_request' : 'internal', `${what}: ${describe(cause)}`, { cause }));
+      failed.push({ id, reason, ...(invalid && { retry: false }) });
+      if (message.ordered || (ordered && !invalid)) blockedKeys.add(orderingKey);
     } finally {
       span?.end();
     }

@@ -3,16 +3,17 @@ import { HeadraceError, invalidField } from '../../shared/contract/errors.ts';
 import { validate } from '../../shared/contract/validate.ts';
 import { fromBase64 } from '../bytes.ts';
 import { listener, unavailable } from '../failure.ts';
-import { checkHandler, functionOption } from '../options.ts';
+import { checkHandler } from '../options.ts';
+import type { MessageOf, Topic } from '../typed/topic.ts';
 import { type NodeBody, readNodeBody, readWebBody } from './body.ts';
-import { handleBatch } from './handle-batch.ts';
+import { handleBatch, type PushHandlerOptions, pushHandlerOptions } from './handle-batch.ts';
 import { type PushedMessage, verify, type WebhookOptions, type WebhookRequest, webhookOptions } from './verify.ts';
 
-export interface WebhookReceiverOptions extends WebhookOptions {
+export interface WebhookReceiverOptions<Topics extends Topic = string>
+  extends WebhookOptions,
+    PushHandlerOptions<Topics> {
   /** Treats every message as ordered: after a failure, the later messages of that key are failed unhandled. */
   readonly ordered?: boolean;
-  /** Called for each refused request and failed handler. By default they are logged. */
-  readonly onError?: (error: HeadraceError) => void;
 }
 
 /** As much of Node's `IncomingMessage` and `ServerResponse` as is used, so that this file needs no Node. */
@@ -50,8 +51,8 @@ export interface WebhookReceiver {
 }
 
 const receiverOptions = webhookOptions.extend({
+  ...pushHandlerOptions.shape,
   ordered: z.boolean().default(false),
-  onError: functionOption<(error: HeadraceError) => void>().optional(),
 });
 /** `no-transform` keeps compression middleware and proxies from changing the list of failures. */
 const RESPONSE_HEADERS = { 'content-type': 'application/json', 'cache-control': 'no-store, no-transform' };
@@ -63,9 +64,9 @@ const RESPONSE_HEADERS = { 'content-type': 'application/json', 'cache-control': 
  * @example
  * createServer(webhookReceiver((message) => ship(message.json()), { secret }).listener).listen(8080);
  */
-export function webhookReceiver(
-  handler: (message: PushedMessage) => unknown,
-  given: WebhookReceiverOptions,
+export function webhookReceiver<Topics extends Topic = string>(
+  handler: (message: MessageOf<PushedMessage, NoInfer<Topics>>) => unknown,
+  given: WebhookReceiverOptions<Topics>,
 ): WebhookReceiver {
   checkHandler(handler);
   const options = validate(receiverOptions, given, 'options');
@@ -74,7 +75,9 @@ export function webhookReceiver(
   async function answer(headers: WebhookRequest['headers'], read: () => unknown): Promise<WebhookResponse> {
     try {
       const messages = await verify({ headers, body: await read() }, options);
-      const failed = (await handleBatch(messages, handler, { ordered: options.ordered, report })).map(({ id }) => id);
+      const entries = await handleBatch(messages, handler as (message: PushedMessage) => unknown, given);
+      // Release 0.1.0, which sends no `maxAttempts`, reads only a list of ids.
+      const failed = messages[0]?.maxAttempts ? entries : entries.map(({ id }) => id);
       return { statusCode: 200, headers: { ...RESPONSE_HEADERS }, body: JSON.stringify({ failed }) };
     } catch (thrown) {
       const error = unavailable('The push request could not be read', thrown);

@@ -28,12 +28,15 @@ export interface WebhookRequest {
 export class PushedMessage extends ReceivedMessage {
   /** 1 at the first delivery. */
   readonly attempt: number;
+  /** The subscription's. Release 0.1.0 does not send it. */
+  declare readonly maxAttempts?: number;
   /** Whether it comes from an ordered subscription. */
   readonly ordered: boolean;
 
   constructor(wire: z.output<typeof pushed>) {
     super(wire);
     this.attempt = wire.attempt;
+    if (wire.maxAttempts) this.maxAttempts = wire.maxAttempts;
     this.ordered = wire.ordered ?? false;
   }
 }
@@ -53,6 +56,7 @@ export const webhookOptions = z.strictObject({
 // A record schema would drop a header named `__proto__`.
 const pushed = message.extend({
   attempt: z.int().default(1),
+  maxAttempts: z.int().optional(),
   ordered: z.boolean().optional(),
   headers: z.custom<Record<string, string>>().optional(),
 });

@@ -17,6 +17,8 @@ export const pushLimits = {
 export interface PushEventMessage extends Message {
   /** 1 at the first delivery. */
   readonly attempt: number;
+  /** The subscription's. A message that fails at this attempt becomes a dead letter. */
+  readonly maxAttempts?: number | undefined;
   /** From an ordered subscription: if it fails, do not handle the later messages of its key. */
   readonly ordered?: true | undefined;
 }

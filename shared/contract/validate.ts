@@ -24,7 +24,7 @@ function faultOf(issue: z.core.$ZodIssue): { field: string; fix: string; rule?: 
   return { field: pathOf(issue.path), fix: issue.message, rule: brokenRule(issue) };
 }
 
-function pathOf(path: readonly PropertyKey[]): string {
+export function pathOf(path: readonly PropertyKey[]): string {
   return path
     .map((step) => (typeof step === 'number' ? `[${step}]` : `.${String(step).slice(0, SHOWN_CHARACTERS)}`))
     .join('')

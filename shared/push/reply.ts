@@ -12,9 +12,16 @@ import type { WebhookReply } from '../context/outbound.ts';
 import { pushLimits } from '../contract/push.ts';
 import { type Failure, failureOfStatus } from '../effects/outbound-call.ts';
 
-/** The messages that the target could not handle, by id, each with its reason if it gave one. */
+/** What the target said of a message that it could not handle. */
+interface ListedFailure {
+  readonly reason?: string | undefined;
+  /** False asks for a dead letter at once. */
+  readonly retry?: false | undefined;
+}
+
 export interface BatchResult {
-  readonly failed: ReadonlyMap<string, string | undefined>;
+  /** By message id. */
+  readonly failed: ReadonlyMap<string, ListedFailure>;
 }
 /** How often a reply may be wrapped in a JSON string or a proxy result. */
 const MAX_WRAPPINGS = 3;
@@ -29,8 +36,8 @@ const STARTS_LIKE_JSON = /^["[\s]*\{|^\[\s*"/;
 const NOT_TEXT = /[^\P{Cc}\t\n\f\r\x80-\x9f]/u;
 
 const failedEntry = z.union([
-  z.string().transform((id) => ({ id, reason: undefined })),
-  z.object({ id: z.string(), reason: z.string().nullish() }),
+  z.string().transform((id) => ({ id, reason: undefined, retry: undefined })),
+  z.object({ id: z.string(), reason: z.string().nullish(), retry: z.literal(false).optional().catch(undefined) }),
 ]);
 const failureLists = z.object({
   failed: z.array(failedEntry).nullish(),
@@ -99,9 +106,10 @@ function readObject(json: object, sent: ReadonlySet<string>, wrappings: number):
       'The reply\'s "failed" must be a list of ids or {id, reason}, and "batchItemFailures" a list of {itemIdentifier}.',
     );
   }
-  const failed = new Map<string, string | undefined>();
-  for (const { itemIdentifier } of lists.batchItemFailures ?? []) failed.set(itemIdentifier, undefined);
-  for (const { id, reason } of lists.failed ?? []) failed.set(id, reason || failed.get(id));
+  const failed = new Map<string, ListedFailure>();
+  for (const { itemIdentifier } of lists.batchItemFailures ?? []) failed.set(itemIdentifier, {});
+  for (const { id, reason, ...rest } of lists.failed ?? [])
+    failed.set(id, { ...rest, reason: reason || failed.get(id)?.reason });
   if ([...failed.keys()].some((id) => !sent.has(id)))
     return misunderstood('The reply lists as failed an id that was not in the request.');
 

@@ -3,7 +3,7 @@ import type { PushTarget } from '../contract/groups.ts';
 import { limits } from '../contract/limits.ts';
 import type { PushEventMessage } from '../contract/push.ts';
 import type { GroupRecord } from '../model/records.ts';
-import { isOrdered } from './settle-batch.ts';
+import { isOrdered, maxAttemptsOf } from './settle-batch.ts';
 import { sqsRecord } from './sqs-record.ts';
 
 /** Room for the JSON around the records. */
@@ -15,7 +15,7 @@ export function requestBody(group: GroupRecord, target: PushTarget, batch: reado
     return JSON.stringify({ Records: batch.map((message) => sqsRecord(group, target, message)) });
   const messages = batch.map((pulled): PushEventMessage => {
     const { receipt, leaseExpiresAt, ...message } = pulled;
-    return { ...message, ordered: isOrdered(group, pulled) || undefined };
+    return { ...message, maxAttempts: maxAttemptsOf(group, pulled), ordered: isOrdered(group, pulled) || undefined };
   });
   return JSON.stringify({ messages });
 }

@@ -31,8 +31,12 @@ export function isOrdered(group: GroupRecord, message: PulledMessage): boolean {
   return subscriptionOf(group, message)?.ordered ?? false;
 }
 
+export function maxAttemptsOf(group: GroupRecord, message: PulledMessage): number | undefined {
+  return subscriptionOf(group, message)?.settings.maxAttempts;
+}
+
 export function isLastAttempt(group: GroupRecord, message: PulledMessage): boolean {
-  return message.attempt >= (subscriptionOf(group, message)?.settings.maxAttempts ?? 0);
+  return message.attempt >= (maxAttemptsOf(group, message) ?? 0);
 }
 
 /**
@@ -67,7 +71,7 @@ export async function settleBatch(
   if (released.length > 0) await returnMessages(context, group, receiptsOf(released), { outcome: 'released' });
 }
 
-/** Acks what the target handled, and nacks the rest. Messages that become dead letters are the first to keep a reason. */
+/** Acks what the target handled, and nacks or rejects the rest. Messages that become dead letters are the first to keep a reason. */
 export async function settleByResult(
   context: Context,
   requests: MemberRequests,
@@ -80,12 +84,19 @@ export async function settleByResult(
     if (!failed.has(message.id)) return 'acked';
     return skipped.has(message) && isLastAttempt(group, message) ? 'released' : 'nacked';
   });
-  const dying = nacked.filter((message) => isLastAttempt(group, message));
-  const given = new Set([...dying, ...nacked].flatMap(({ id }) => failed.get(id) ?? []));
+  const isRejected = ({ id }: PulledMessage): boolean => failed.get(id)?.retry === false;
+  const dying = nacked.filter((message) => isRejected(message) || isLastAttempt(group, message));
+  const given = new Set([...dying, ...nacked].flatMap(({ id }) => failed.get(id)?.reason ?? []));
   const kept = [...given].slice(0, REASONS_PER_BATCH);
-  const byReason = groupBy(nacked, ({ id }) => kept.find((reason) => reason === failed.get(id)) ?? DEFAULT_REASON);
+  const byReason = groupBy(
+    nacked,
+    ({ id }) => kept.find((reason) => reason === failed.get(id)?.reason) ?? DEFAULT_REASON,
+  );
   await settleBatch(context, requests, group, { acked });
-  for (const [reason, some] of byReason) await settleBatch(context, requests, group, { nacked: some }, { reason });
+  for (const [reason, alike] of byReason) {
+    for (const [outcome, some] of groupBy(alike, (message) => (isRejected(message) ? 'rejected' : 'nacked')))
+      await requests.returnMessages(context, group, receiptsOf(some), { outcome, reason });
+  }
   await settleBatch(context, requests, group, { released });
 }
 

@@ -180,7 +180,7 @@ test('ids are read in a charset other than UTF-8', async () => {
   const body = Buffer.concat([Buffer.from(`{"failed":[{"id":"${A}","reason":"`), gbk, Buffer.from('"}]}')]);
   respond = typed('application/json; charset=GBK', body);
   const outcome = await callTarget(context, group as never, { url, timeoutSeconds: 30 } as never, [{ id: A }] as never);
-  expect(outcome).toEqual({ failed: new Map([[A, expect.any(String)]]) });
+  expect(outcome).toEqual({ failed: new Map([[A, { reason: expect.any(String) }]]) });
 });
 
 test('a 200 whose body is still coming at the time-out fails', async () => {

@@ -56,6 +56,15 @@ export class VirtualClock implements Clock {
     this.#planJump();
   }
 
+  /** Makes no jump until some real I/O has ended. */
+  standStill<T>(work: Promise<T>): Promise<T> {
+    this.#advancing++;
+    return work.finally(() => {
+      this.#advancing--;
+      this.#planJump();
+    });
+  }
+
   /** The same time as a machine sees it whose clock is ahead by `skewMs`. */
   skewed(skewMs: number): Clock {
     return { now: () => this.#now + skewMs, sleep: this.sleep };
