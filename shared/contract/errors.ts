@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { type Rule, rule } from './rules.ts';
 
-const statuses = {
+export const statuses = {
   invalid_request: 400,
   invalid_json: 400,
   invalid_receipt: 400,

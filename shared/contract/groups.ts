@@ -13,16 +13,21 @@ export const pushTarget = z
     url: z
       .url({ protocol: /^https?$/ })
       .max(2048)
-      .optional(),
-    functionArn: z.string().regex(FUNCTION_ARN, "give a Lambda function's ARN").optional(),
+      .optional()
+      .describe('The HTTPS address to deliver to.'),
+    functionArn: z
+      .string()
+      .regex(FUNCTION_ARN, "give a Lambda function's ARN")
+      .optional()
+      .describe('The Lambda function to deliver to. Only an admin or the CDK app may set it.'),
     format: z
       .enum(['headrace', 'sqs'])
       .default('headrace')
       .describe("What the target is sent. With sqs, the event of Lambda's SQS trigger."),
     concurrency: z.int().min(1).max(50).default(4).describe('Batches in flight at once.'),
-    batchSize: z.int().min(1).max(limits.batchMessages).default(10),
-    timeoutSeconds: z.int().min(1).max(120).default(15),
-    maxMessagesPerSecond: z.number().min(0.1).max(100_000).optional(),
+    batchSize: z.int().min(1).max(limits.batchMessages).default(10).describe('The most messages in one call.'),
+    timeoutSeconds: z.int().min(1).max(120).default(15).describe('How long one call may take.'),
+    maxMessagesPerSecond: z.number().min(0.1).max(100_000).optional().describe('A rate limit for the whole group.'),
   })
   .refine((target) => (target.url === undefined) !== (target.functionArn === undefined), 'give url or functionArn');
 export type PushTarget = z.infer<typeof pushTarget>;
@@ -74,7 +79,12 @@ export type GroupSettings = z.infer<typeof groupSettings>;
 const mode = z.enum(['cluster', 'broadcast', 'push']);
 export type GroupMode = z.infer<typeof mode>;
 
-export const createGroupBody = groupSettings.partial().extend({ name, mode: mode.default('cluster') });
+export const createGroupBody = groupSettings.partial().extend({
+  name,
+  mode: mode
+    .default('cluster')
+    .describe('Members share the messages, each member gets all, or a target is called. Cannot be changed later.'),
+});
 export type NewGroup = z.infer<typeof createGroupBody>;
 
 export const group = z

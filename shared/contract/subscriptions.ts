@@ -89,8 +89,8 @@ const from = z.union([z.enum(['latest', 'earliest']), time], 'give "latest", "ea
 
 export const subscribeBody = subscriptionSettings.partial().extend({
   topic: userTopicName,
-  from: from.default('latest'),
-  ordered: z.boolean().default(false),
+  from: from.default('latest').describe('Where it starts reading. Cannot be changed later.'),
+  ordered: z.boolean().default(false).describe("Deliver each key's messages in order. Cannot be changed later."),
 });
 export type NewSubscription = z.infer<typeof subscribeBody>;
 

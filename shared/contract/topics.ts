@@ -56,7 +56,7 @@ export type TopicSettings = z.infer<typeof topicSettings>;
 
 const changeable = topicSettings
   .extend({
-    partitions: partitionCount,
+    partitions: partitionCount.describe('If omitted, one for each million expectedDailyMessages. Raise it to grow.'),
     store: name.describe('The store that new partitions go on.'),
     allowedGroups: z.array(name).max(limits.subscriptionsPerTopic).describe('The groups that may subscribe.'),
   })

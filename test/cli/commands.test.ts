@@ -20,7 +20,7 @@ test('every admin route has a command', () => {
 
 test('every command has help with examples, and is in the manual', async () => {
   const { ok } = cliWith();
-  const manual = readFileSync('docs/reference/cli.md', 'utf8');
+  const manual = readFileSync('docs/reference/commands.md', 'utf8');
   for (const name of [...definitions.map(nameOf), ...Object.keys(commandGroups)]) {
     expect(await ok(`${name} --help`)).toMatch(new RegExp(`Examples:\\n[^]*headrace ${name}`));
     const [first, second = first] = name.split(' ');

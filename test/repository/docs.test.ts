@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from '@jest/globals';
+import { generatedPages } from '../../scripts/docs/pages.ts';
 import { startProcess, temporaryFolder } from '../support/process.ts';
 
 const pages = ['README.md', ...readdirSync('docs', { recursive: true }).map((file) => `docs/${file}`)].filter((file) =>
@@ -36,6 +37,10 @@ test("the README's lines publish, pull and ack a message, and all of that outliv
   }
 });
 
+test.each(Object.entries(generatedPages()))('%s is what `npm run docs` writes', (page, text) => {
+  expect(readFileSync(page, 'utf8')).toBe(text);
+});
+
 function anchorsOf(page) {
   const headings = readFileSync(page, 'utf8').match(/^#+ .*/gm) ?? [];
   return headings.map((heading) =>
@@ -46,7 +51,7 @@ function anchorsOf(page) {
   );
 }
 
-test('every link between the pages leads somewhere, and the README leads to every page', () => {
+test('every link between the pages leads somewhere, and the README or the index leads to every page', () => {
   const links = pages.flatMap((page) =>
     [...readFileSync(page, 'utf8').matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].map(([, file, anchor]) => ({
       page,
@@ -57,7 +62,7 @@ test('every link between the pages leads somewhere, and the README leads to ever
   expect(
     links.filter(({ target, anchor }) => !existsSync(target) || (anchor && !anchorsOf(target).includes(anchor))),
   ).toEqual([]);
-  const listed = links.filter(({ page }) => page === 'README.md').map(({ target }) => target);
+  const listed = links.filter(({ page }) => page.endsWith('README.md')).map(({ target }) => target);
   expect(pages.slice(1).filter((page) => !listed.includes(page))).toEqual([]);
 });
 
