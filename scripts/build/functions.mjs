@@ -13,6 +13,21 @@ const versionsOnly = {
   },
 };
 
+/**
+ * Each client describes all of its service's operations in one file, with keys such as `[_xN]` that name a constant
+ * string. esbuild keeps any object with a computed key, so this writes the strings out, and unused operations are dropped.
+ */
+const literalSchemaKeys = {
+  name: 'literal-schema-keys',
+  setup(bundler) {
+    bundler.onLoad({ filter: /@aws-sdk[\\/]client-[\w-]+[\\/]dist-es[\\/]schemas[\\/]/ }, async ({ path }) => {
+      const source = await readFile(path, 'utf8');
+      const strings = new Map([...source.matchAll(/^const (_\w+) = (".*");$/gm)].map(([, name, text]) => [name, text]));
+      return { contents: source.replace(/\[(_\w+)\](?=:)/g, (key, name) => strings.get(name) ?? key) };
+    });
+  },
+};
+
 /** Bundles each `functions/lambda/<name>.ts` into `dist/functions/<name>/`, with all that it needs. */
 export default async function buildFunctions() {
   const files = (await readdir('functions/lambda')).filter((file) => file.endsWith('.ts'));
@@ -30,7 +45,7 @@ async function buildFunction(name) {
     // What is imported on first use is then not even compiled at a cold start.
     splitting: true,
     metafile: true,
-    plugins: [versionsOnly],
+    plugins: [versionsOnly, literalSchemaKeys],
     alias: {
       '@aws-sdk/credential-provider-node': './scripts/lambda-credentials.mjs',
       // The SDK loads this parser of user agents only in a browser.
