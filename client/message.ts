@@ -18,6 +18,8 @@ export class ReceivedMessage {
   readonly headers: Readonly<Record<string, string>>;
   /** In ISO 8601. */
   readonly publishedAt: string;
+  /** Only if it was published with an expiry. In ISO 8601. */
+  declare readonly expiresAt?: string;
   /** Bytes if it was published as bytes or is too large to travel as text. `text()` and `bytes()` take either. */
   readonly body: string | Uint8Array;
 
@@ -31,6 +33,7 @@ export class ReceivedMessage {
     this.tag = wire.tag;
     this.headers = wire.headers ?? {};
     this.publishedAt = wire.publishedAt;
+    if (wire.expiresAt) this.expiresAt = wire.expiresAt;
     this.body = wire.body ?? fromBase64(wire.bodyBase64 ?? '');
   }
 
@@ -60,9 +63,10 @@ export class ReceivedMessage {
 
   /** The message as the HTTP API gives it, so that `JSON.stringify` loses nothing. */
   toJSON(): StoredMessage {
-    const { id, topic, partition, offset, original, publishedAt, key, tag, body } = this;
+    const { id, topic, partition, offset, original, publishedAt, expiresAt, key, tag, body } = this;
     const headers = Object.keys(this.headers).length > 0 ? this.headers : undefined;
     const content = typeof body === 'string' ? { body } : { bodyBase64: toBase64(body) };
-    return { id, topic, partition, offset, ...(original && { original }), publishedAt, key, tag, headers, ...content };
+    const place = { id, topic, partition, offset, ...(original && { original }) };
+    return { ...place, publishedAt, key, tag, headers, ...content, ...(expiresAt && { expiresAt }) };
   }
 }

@@ -8,7 +8,10 @@ import { apiHandler, type HttpHandler } from './http/handler.ts';
 
 export const publishEndpoints = endpoints(publishRoutes, {
   publish: async ({ context, caller, address, params, headers, body }) => {
-    const results = await publish(context, params.topic, body.messages, { idempotencyKey: headers['idempotency-key'] });
+    const results = await publish(context, params.topic, body.messages, {
+      idempotencyKey: headers['idempotency-key'],
+      sentAt: body.sentAt,
+    });
     await recordProducer(context, params.topic, { ...clientLabels(headers), address, caller: caller.name });
     return { results };
   },

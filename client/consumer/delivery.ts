@@ -8,12 +8,14 @@ import type { MessageOf, Topic } from '../typed/topic.ts';
 import { warnOfUnknownOptions } from '../unknown-options.ts';
 
 export type Outcome =
-  | { readonly verb: 'ack' | 'release' }
+  | { readonly verb: 'ack' }
+  | { readonly verb: 'release'; readonly delaySeconds?: number }
   | { readonly verb: 'reject'; readonly reason?: string }
   | { readonly verb: 'nack'; readonly reason?: string; readonly delaySeconds?: number };
 
 const reason = z.string().transform(cutReason).optional();
-const nackOptions = z.strictObject({ reason, delaySeconds: z.int().min(0).max(limits.retryDelaySeconds).optional() });
+const delaySeconds = z.int().min(0).max(limits.retryDelaySeconds).optional();
+const nackOptions = z.strictObject({ reason, delaySeconds });
 
 export function nackOutcome(options: z.input<typeof nackOptions>): Outcome {
   return { verb: 'nack', ...validate(nackOptions, options, 'options') };
@@ -55,11 +57,18 @@ export class Delivery extends ReceivedMessage {
     return this.#settle({ verb: 'reject', reason: validate(reason, why, 'reason') });
   }
 
-  /** Gives the message back without using an attempt. */
+  /**
+   * Gives the message back without using an attempt. It comes again at once, or after `delaySeconds`.
+   *
+   * @example
+   * if (!(await isReady(message.key))) return message.release({ delaySeconds: 30 });
+   */
   release(): Promise<boolean>;
-  release(options?: unknown): Promise<boolean> {
-    warnOfUnknownOptions('message.release()', options);
-    return this.#settle({ verb: 'release' });
+  release(options: { readonly delaySeconds?: number }): Promise<boolean>;
+  release(options?: { readonly delaySeconds?: number }): Promise<boolean> {
+    warnOfUnknownOptions('message.release()', options, ['delaySeconds']);
+    const delay = validate(delaySeconds, options?.delaySeconds, 'delaySeconds');
+    return this.#settle(delay ? { verb: 'release', delaySeconds: delay } : { verb: 'release' });
   }
 }
 

@@ -125,7 +125,8 @@ export class Workers {
       const isAlone = this.running.size === 1;
       if (isAlone && messages.some(({ wire }) => wire.needsStart)) await this.#starts.reportFirst(topic, messages);
       for (const message of messages) {
-        if (this.#stop.aborted || !this.#isLeased(message)) this.#inbox.settle(message, { verb: 'release' });
+        if (this.#stop.aborted || !this.#isLeased(message) || this.#hasExpired(message))
+          this.#inbox.settle(message, { verb: 'release' });
       }
       this.#blocking.watch();
       await doneOrNextTurn(this.#run(running));
@@ -177,6 +178,16 @@ export class Workers {
   /** A message whose lease may have run out is not started until a renewal shows that it is still this consumer's. */
   #isLeased(message: HeldMessage): boolean {
     return performance.now() - message.renewedMs < this.#member.options.leaseSeconds * 1000;
+  }
+
+  /**
+   * A message that expires while it waits here is released, and the queue then counts it. The queue's time at the pull
+   * follows from the end of the lease, so this machine's clock need not be right.
+   */
+  #hasExpired({ wire, receivedMs }: HeldMessage): boolean {
+    if (!wire.expiresAt) return false;
+    const pulledAt = Date.parse(wire.leaseExpiresAt) - this.#member.options.leaseSeconds * 1000;
+    return pulledAt + performance.now() - receivedMs >= Date.parse(wire.expiresAt);
   }
 
   #choose(topic: string, queue: ReadonlySet<HeldMessage>): HeldMessage[] {

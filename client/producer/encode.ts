@@ -23,6 +23,10 @@ interface Envelope {
   readonly delaySeconds?: number;
   /** Not together with `delaySeconds`. */
   readonly deliverAt?: Date | string;
+  /** It is not delivered once this long has passed since this call. A delay, and time in a batch or a spool, count. */
+  readonly expiresInSeconds?: number;
+  /** It is not delivered after this time. Not together with `expiresInSeconds`. */
+  readonly expiresAt?: Date | string;
 }
 
 /** A message to publish: text or bytes as `body`, or as `json` any value, which may hold `bigint`s. */
@@ -114,6 +118,11 @@ export function unframed({ json, text }: Pick<Encoded, 'json' | 'text'>): string
   return text === undefined ? json : `${json.slice(0, json.lastIndexOf(':') + 1)}${quote(text)}}`;
 }
 
+/** Whether the message's lifetime runs while it waits to be sent. `queuedAt` is always the first field. */
+export function hasQueuedAt({ json }: Pick<Encoded, 'json'>): boolean {
+  return json.startsWith('{"queuedAt":');
+}
+
 function braced(head: string, content: string): string {
   return head ? `{${head},${content}}` : `{${content}}`;
 }
@@ -134,7 +143,8 @@ function checkEnvelope(given: Envelope, traceparent: string | undefined): NewMes
     if (!Object.hasOwn(envelope, name) || name === 'bodyBase64') {
       throw invalidField(name, 'unknown field; remove it or check its spelling');
     }
-    if (name === 'deliverAt' && typeof value === 'object') value = (value as Date | null)?.toJSON?.() ?? '';
+    if ((name === 'deliverAt' || name === 'expiresAt') && typeof value === 'object')
+      value = (value as Date | null)?.toJSON?.() ?? '';
     const checked = envelope[name as keyof typeof envelope].safeParse(value);
     if (!checked.success) throw invalidField(name, checked.error.issues[0]?.message ?? 'is not valid');
     fields ??= {};
@@ -143,6 +153,10 @@ function checkEnvelope(given: Envelope, traceparent: string | undefined): NewMes
   if (given.key !== undefined && given.partition !== undefined) throw invalidField('key', 'give it or a partition');
   if (given.delaySeconds !== undefined && given.deliverAt !== undefined) {
     throw invalidField('deliverAt', 'give it or delaySeconds');
+  }
+  if (given.expiresInSeconds !== undefined) {
+    if (given.expiresAt !== undefined) throw invalidField('expiresAt', 'give it or expiresInSeconds');
+    fields = { queuedAt: new Date().toJSON(), ...fields };
   }
   if (!traceparent || Object.keys(given.headers ?? {}).length >= limits.headers) return fields;
   return { ...fields, headers: { traceparent, ...given.headers } };

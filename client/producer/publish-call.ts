@@ -5,7 +5,7 @@ import type { Bytes } from '../../shared/contract/utf8.ts';
 import { joinUtf8 } from '../bytes.ts';
 import type { Call } from '../http/connection.ts';
 import type { Transport } from '../http/transport.ts';
-import { type Encoded, unframed } from './encode.ts';
+import { type Encoded, hasQueuedAt, unframed } from './encode.ts';
 
 export type Shipped = Pick<Encoded, 'json' | 'text'>;
 
@@ -36,7 +36,9 @@ export async function publishCall(
   encoding: Encoding,
   transport: Transport,
 ): Promise<PublishCall> {
-  const line = `{"messages":[${messages.map((message) => (encoding.frames ? message.json : unframed(message))).join(',')}]}`;
+  // The server compares only these two times of this machine, so its clock need not be right.
+  const sentAt = messages.some(hasQueuedAt) ? `"sentAt":"${new Date().toJSON()}",` : '';
+  const line = `{${sentAt}"messages":[${messages.map((message) => (encoding.frames ? message.json : unframed(message))).join(',')}]}`;
   const texts = encoding.frames ? messages.map(({ text }) => text).filter((text) => text !== undefined) : [];
   const framed = texts.length > 0;
   const plain = joinUtf8(framed ? [line, '\n', ...texts] : [line]);

@@ -5,6 +5,7 @@ import { Expiring } from '../expiring.ts';
 import { unavailable } from '../failure.ts';
 import type { Connection } from '../http/connection.ts';
 import { ForeignResponseError } from '../http/response.ts';
+import { hasQueuedAt } from './encode.ts';
 import { type Encoding, PLAIN_JSON, type PublishCall, type PublishRequest, publishCall } from './publish-call.ts';
 
 /** The final outcome of a request, after any retries. */
@@ -78,6 +79,8 @@ export class Publisher {
         if (certain && sizeFailures > 0) return { type: 'tooLarge', error: tooLarge(bytes, error), certain };
         throw thrown;
       }
+      // Its `sentAt` is out of date.
+      if (request.messages.some(hasQueuedAt)) call = await this.#prepare(request);
     }
   }
 

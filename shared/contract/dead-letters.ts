@@ -23,7 +23,8 @@ export const deadLetter = message
     reason: z.string(),
     attempts: z.int(),
     deadAt: time,
-    expiresAt: time,
+    expiresAt: time.describe('When the dead letter is removed.'),
+    messageExpiresAt: time.optional().describe('A redrive after this time delivers nothing, and counts it as expired.'),
     member: z.string().optional().describe('In a broadcast group, the member that failed it.'),
   })
   .meta({ id: 'DeadLetter' });

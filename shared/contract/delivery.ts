@@ -168,7 +168,10 @@ export const settleRoutes = {
     ...settling,
     path: '/v1/groups/{group}/release',
     summary: 'Give messages back without using an attempt',
-    body: z.strictObject({ receipts: someReceipts }),
+    body: z.strictObject({
+      receipts: someReceipts,
+      delaySeconds: z.int().min(0).max(limits.retryDelaySeconds).optional().describe('They come back after this long.'),
+    }),
   },
   extend: {
     ...settling,

@@ -28,6 +28,7 @@ export const limits = {
   minRetentionSeconds: 60,
   retentionSeconds: 365 * DAY,
   delaySeconds: 365 * DAY,
+  expiresInSeconds: 730 * DAY,
   batchWindowSeconds: 300,
   waitSeconds: 20,
   leaseSeconds: 12 * HOUR,

@@ -41,10 +41,26 @@ export const newMessage = z
     headers: headers.optional(),
     delaySeconds: z.int().min(0).max(limits.delaySeconds).optional(),
     deliverAt: time.optional(),
+    expiresInSeconds: z
+      .int()
+      .min(1)
+      .max(limits.expiresInSeconds)
+      .optional()
+      .describe('Not delivered once this long has passed since the publish, any delay included.'),
+    expiresAt: time.optional().describe('Not delivered after this time.'),
+    queuedAt: time
+      .optional()
+      .describe(
+        "When the producer took the message. Its wait until the request's `sentAt` counts towards `expiresInSeconds`.",
+      ),
   })
   .refine((m) => (m.body === undefined) !== (m.bodyBase64 === undefined), 'give exactly one of body and bodyBase64')
   .refine((m) => m.key === undefined || m.partition === undefined, 'give key or partition, not both')
   .refine((m) => m.delaySeconds === undefined || m.deliverAt === undefined, 'give delaySeconds or deliverAt, not both')
+  .refine(
+    (m) => m.expiresInSeconds === undefined || m.expiresAt === undefined,
+    'give expiresInSeconds or expiresAt, not both',
+  )
   .meta({ id: 'NewMessage' });
 export type NewMessage = z.infer<typeof newMessage>;
 
@@ -65,6 +81,7 @@ export const messageContent = {
     .string()
     .optional()
     .describe('Replaces `body` if the message was published as bytes, or would not fit as text.'),
+  expiresAt: time.optional().describe('It is not delivered after this time.'),
 };
 
 export const message = z
@@ -120,7 +137,12 @@ export const publishRoutes = {
       ...idempotencyHeader,
       ...clientHeaders,
     }),
-    body: z.strictObject({ messages: z.array(newMessage).min(1).max(limits.batchMessages) }),
+    body: z.strictObject({
+      messages: z.array(newMessage).min(1).max(limits.batchMessages),
+      sentAt: time
+        .optional()
+        .describe("Now, by the clock that gave the messages' `queuedAt`. Default: the queue's clock."),
+    }),
     response: z.object({ results: z.array(publishResult) }),
   },
 } as const satisfies Routes;

@@ -46,7 +46,11 @@ export const partitionLag = z
     inFlight: z.int(),
     retrying: z.int().describe('Its messages that are waiting out a retry delay.'),
     blocked: z.int().describe('Dead letters that block their keys.'),
-    expired: z.int().describe('Messages that retention or a purge removed before they were finished.'),
+    expired: z
+      .int()
+      .describe(
+        'Messages that reached their own expiry, or that retention or a purge removed, before they were finished.',
+      ),
     skipped: z.int().describe('Messages that a seek skipped.'),
     assignee: z.string().optional(),
     paused: z.boolean(),

@@ -76,7 +76,7 @@ export const messageState = z
     group: z.string(),
     member: z.string().optional().describe('In a broadcast group.'),
     state: z
-      .enum(['waiting', 'leased', 'done', 'filtered', 'retrying', 'dead'])
+      .enum(['waiting', 'leased', 'done', 'filtered', 'retrying', 'dead', 'expired'])
       .describe('`done` also covers skipped and discarded.'),
     discarded: z.literal(true).optional().describe('With `done`: it was a dead letter, and was discarded.'),
     attempts: z.int().optional().describe('Deliveries so far, unless it is done.'),

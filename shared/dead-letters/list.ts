@@ -58,7 +58,8 @@ export async function listDeadLetters(
     const { origin, reason, deadAt, expiresAt } = letter;
     const { attempts, member } = origin;
     const facts = { reason, attempts, member, deadAt: isoTime(deadAt), expiresAt: isoTime(expiresAt) };
-    messages.push({ ...renderMessage({ envelope, origin }), ...facts });
+    const message = renderMessage({ envelope, origin });
+    messages.push({ ...message, messageExpiresAt: message.expiresAt, ...facts });
   }
   return { messages, nextPageToken: more ? toPageToken(position) : undefined };
 }

@@ -18,6 +18,8 @@ import type { Envelope } from './message.ts';
  */
 const PLAIN = 0;
 const BROTLI = 1;
+/** Added to the codec if a message expires. Release 0.1.0 would ignore the expiry, and this makes it refuse the batch. */
+const HAS_EXPIRY = 2;
 const CHECKSUM_AT = 5;
 const FRAME_BYTES = 9;
 
@@ -32,10 +34,10 @@ type Row = [index: number, bodyBytes: number, binary: 0 | 1, rest?: Omit<Envelop
 const compress = promisify(brotliCompress);
 const decompress = promisify(brotliDecompress);
 
-function rowOf({ index, body, binary, key, tag, headers, partition, origin, id }: Envelope): Row {
+function rowOf({ index, body, binary, key, tag, headers, partition, origin, id, expiresAt }: Envelope): Row {
   const row: Row = [index, body.length, binary ? 1 : 0];
-  if ((key ?? tag ?? headers ?? partition ?? origin ?? id) !== undefined)
-    row.push({ key, tag, headers, partition, origin, id });
+  if ((key ?? tag ?? headers ?? partition ?? origin ?? id ?? expiresAt) !== undefined)
+    row.push({ key, tag, headers, partition, origin, id, expiresAt });
   return row;
 }
 
@@ -52,7 +54,7 @@ export async function encodeBatch(envelopes: readonly Envelope[]): Promise<Buffe
   const packed = small ? brotliCompressSync(plain, options) : await compress(plain, options);
   const shrank = packed.length < plain.length;
   const frame = Buffer.allocUnsafe(FRAME_BYTES);
-  frame[0] = shrank ? BROTLI : PLAIN;
+  frame[0] = (shrank ? BROTLI : PLAIN) | (envelopes.some(({ expiresAt }) => expiresAt !== undefined) ? HAS_EXPIRY : 0);
   frame.writeUInt32BE(plain.length, 1);
   const content = shrank ? packed : plain;
   frame.writeUInt32BE(crc32(content), CHECKSUM_AT);
@@ -86,8 +88,9 @@ async function unpack(batch: Buffer): Promise<Buffer> {
   const length = plainBytes(batch);
   const content = batch.subarray(FRAME_BYTES);
   if (crc32(content) !== batch.readUInt32BE(CHECKSUM_AT)) throw new Error('its checksum fails');
-  if (batch[0] === PLAIN) return content;
-  if (batch[0] !== BROTLI || length > MAX_PLAIN_BYTES) throw new Error('its frame is unknown');
+  const codec = batch.readUInt8(0) & ~HAS_EXPIRY;
+  if (codec === PLAIN) return content;
+  if (codec !== BROTLI || length > MAX_PLAIN_BYTES) throw new Error('its frame is unknown');
   const options = { chunkSize: length + constants.Z_MIN_CHUNK, maxOutputLength: length };
   return length < SMALL_BYTES ? brotliDecompressSync(content, options) : decompress(content, options);
 }

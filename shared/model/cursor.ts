@@ -9,7 +9,7 @@ import type { Position } from './records.ts';
  * - `held`: delivered to a consumer. An ack finishes it. After its deadline, a pull leases it again, or makes it
  * `dying` if it has no attempts left.
  * - `returned`: released, or nacked in an ordered or broadcast subscription. A pull leases it again after its deadline.
- * - `retrying`: nacked. It finishes once a timer in the fail topic has a copy, due at its deadline.
+ * - `retrying`: nacked, or released with a delay. It finishes once a timer in the fail topic has a copy, due at its deadline.
  * - `dying`: rejected, or nacked on its last attempt. It finishes once its dead letter is written.
  * - `blocking`: like `dying`, with `blockOnDeadLetter`. It becomes `blocked` once its dead letter is written.
  * - `blocked`: blocks its key. A redrive makes it `returned`; a discard or its deadline finishes it.

@@ -26,6 +26,8 @@ export interface Envelope {
   readonly headers?: Readonly<Record<string, string>> | undefined;
   /** The partition that its publisher asked for. */
   readonly partition?: number | undefined;
+  /** It is not delivered from this time on. */
+  readonly expiresAt?: number | undefined;
   readonly origin?: Origin | undefined;
   /** Set where several timers shared an append. Elsewhere the id follows from the segment's token and `index`. */
   readonly id?: string | undefined;
@@ -96,4 +98,14 @@ export interface MessageMetadata {
   readonly priorAttempts: number;
   readonly member: string | undefined;
   readonly responseBytes: number;
+  readonly expiry: Expiry | undefined;
+}
+
+/** When a message expires, and the place under which that is recorded: where it was first appended. */
+export interface Expiry extends Pick<Origin, 'partition' | 'offset'> {
+  readonly at: number;
+}
+
+export function hasExpired({ expiry }: MessageMetadata, now: number): boolean {
+  return expiry !== undefined && expiry.at <= now;
 }

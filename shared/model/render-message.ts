@@ -1,6 +1,6 @@
 import { isoTime } from '../contract/fields.ts';
 import { limits } from '../contract/limits.ts';
-import type { Message, StoredMessage } from '../contract/messages.ts';
+import type { Message, messageContent, StoredMessage } from '../contract/messages.ts';
 import type { Envelope, LogMessage } from './message.ts';
 
 /** What the messages of one response may take of Lambda's 6 MiB, leaving room for the rest of it. */
@@ -8,6 +8,7 @@ export const RESPONSE_BYTES = 5_950_000;
 
 /** More than a message's id, topic, times, receipt and field names take. */
 const FIXED_BYTES = 640;
+const EXPIRY_BYTES = 56;
 
 /** A result is JSON inside JSON, so a quote costs four bytes there and a control character up to seven. */
 const ESCAPE_BYTES = Uint8Array.from(
@@ -35,9 +36,10 @@ function escapedBytes(text: Buffer, enough: number): number {
   return bytes + (length - index) * WIDEST_ESCAPE;
 }
 
-function metadataBytes({ key, tag, headers }: Envelope): number {
-  if ((key ?? tag ?? headers) === undefined) return FIXED_BYTES;
-  return FIXED_BYTES + Buffer.byteLength(JSON.stringify(JSON.stringify([key, tag, headers])));
+function metadataBytes({ key, tag, headers, expiresAt }: Envelope): number {
+  const fixed = expiresAt === undefined ? FIXED_BYTES : FIXED_BYTES + EXPIRY_BYTES;
+  if ((key ?? tag ?? headers) === undefined) return fixed;
+  return fixed + Buffer.byteLength(JSON.stringify(JSON.stringify([key, tag, headers])));
 }
 
 function base64Bytes({ body }: Envelope): number {
@@ -59,11 +61,12 @@ function showsAsText(envelope: Envelope): boolean {
   return escapedBytes(envelope.body, room) <= room;
 }
 
-export function renderContent(envelope: Envelope): Pick<Message, 'key' | 'tag' | 'headers' | 'body' | 'bodyBase64'> {
+export function renderContent(envelope: Envelope): Pick<Message, keyof typeof messageContent> {
   const { key, tag, headers, body } = envelope;
+  const expiresAt = envelope.expiresAt === undefined ? undefined : isoTime(envelope.expiresAt);
   return showsAsText(envelope)
-    ? { key, tag, headers, body: body.toString() }
-    : { key, tag, headers, bodyBase64: body.toString('base64') };
+    ? { key, tag, headers, body: body.toString(), expiresAt }
+    : { key, tag, headers, bodyBase64: body.toString('base64'), expiresAt };
 }
 
 /** The messages of a batch share a time, and formatting it is a good part of rendering one. */
@@ -72,8 +75,8 @@ let formatted = { time: 0, text: isoTime(0) };
 export function renderMessage({ envelope, origin }: Pick<LogMessage, 'envelope' | 'origin'>): Message {
   const { id, topic, partition, offset, publishedAt: time } = origin;
   if (formatted.time !== time) formatted = { time, text: isoTime(time) };
-  const { key, tag, headers, body, bodyBase64 } = renderContent(envelope);
-  return { id, topic, partition, offset, publishedAt: formatted.text, key, tag, headers, body, bodyBase64 };
+  const { key, tag, headers, body, bodyBase64, expiresAt } = renderContent(envelope);
+  return { id, topic, partition, offset, publishedAt: formatted.text, key, tag, headers, body, bodyBase64, expiresAt };
 }
 
 /** Shows a message under the place that it was read from, which for a retry is not where it was published. */

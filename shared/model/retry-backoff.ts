@@ -1,5 +1,8 @@
 import { limits } from '../contract/limits.ts';
 import type { SubscriptionSettings } from '../contract/subscriptions.ts';
+import { groupBy } from '../lib/collections.ts';
+import type { LeasePart } from './cursor.ts';
+import { OffsetSet } from './offset-set.ts';
 
 const JITTER = 0.2;
 
@@ -17,4 +20,22 @@ export function sharedDeadline(now: number, delayMs: number): number {
   if (delayMs === 0) return 0;
   const step = 2 ** Math.floor(Math.log2(Math.max(1, delayMs / 16)));
   return Math.ceil((now + delayMs) / step) * step;
+}
+
+/**
+ * Splits a part that waits in its cursor, so that no message waits much past its expiry while it blocks its key.
+ * `expiries` is by offset.
+ */
+export function splitByExpiry(
+  part: LeasePart,
+  expiries: ReadonlyMap<number, number | undefined>,
+  now: number,
+): LeasePart[] {
+  const byDeadline = groupBy(part.offsets, (offset) => {
+    const expiresAt = expiries.get(offset) ?? Number.POSITIVE_INFINITY;
+    return expiresAt >= part.deadline
+      ? part.deadline
+      : Math.min(part.deadline, sharedDeadline(now, Math.max(0, expiresAt - now)));
+  });
+  return [...byDeadline].map(([deadline, offsets]) => ({ ...part, deadline, offsets: OffsetSet.of(offsets) }));
 }

@@ -60,7 +60,7 @@ export async function openIdempotencyRecord(
 /** The same for two requests exactly when they mean the same, however their JSON was laid out. */
 export function fingerprintOf(messages: readonly NewMessage[], envelopes: readonly Envelope[]): string {
   const metadata = envelopes.map(({ index, body, binary, key, tag, headers, partition }) => {
-    const { delaySeconds, deliverAt } = messages[index] as NewMessage;
+    const { delaySeconds, deliverAt, expiresInSeconds, expiresAt } = messages[index] as NewMessage;
     const sortedHeaders = Object.entries(headers ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
     return [
       body.length,
@@ -71,6 +71,8 @@ export function fingerprintOf(messages: readonly NewMessage[], envelopes: readon
       partition,
       delaySeconds ?? 0,
       deliverAt && Date.parse(deliverAt),
+      // Stored fingerprints of messages without an expiry must keep their value.
+      ...((expiresInSeconds ?? expiresAt) === undefined ? [] : [expiresInSeconds, expiresAt && Date.parse(expiresAt)]),
     ];
   });
   const hash = createHash('sha256').update(JSON.stringify(metadata));

@@ -18,6 +18,7 @@ import type { AppendPlan } from '../storage/publish-records.ts';
 import { mayWriteNewShapes } from '../storage/storage-version.ts';
 import { listWaiters } from '../wakeups/waiters.ts';
 import { wakeSubscribers } from '../wakeups/wake.ts';
+import { expiryTime, requireExpiryAllowed } from './expiry.ts';
 import { fingerprintOf, type Idempotency, openIdempotencyRecord } from './idempotency.ts';
 import { crowdedWindows, groupIntoTimers, TIMER_WINDOW_MS } from './timer-windows.ts';
 import { dueTime, requireDelayWithinLimit, requireSize, toEnvelope } from './validate-messages.ts';
@@ -28,6 +29,8 @@ export interface PublishOptions extends Pick<Idempotency, 'isForgotten'> {
   readonly windowSeconds?: number;
   /** Replaces the messages' fingerprint, so that a repeated key is treated as a duplicate whatever its messages are. */
   readonly fingerprint?: string;
+  /** When the request was sent, by the clock that gave the messages' `queuedAt`. */
+  readonly sentAt?: string | undefined;
 }
 
 /** Stores validated messages, and returns a result for each, in order. After a 4xx other than 429, none was stored. */
@@ -37,7 +40,11 @@ export function publish(
   messages: readonly NewMessage[],
   options: PublishOptions = {},
 ): Promise<PublishResult[]> {
-  const envelopes = messages.map(toEnvelope);
+  const arrivedAt = context.clock.now();
+  const sentAt = options.sentAt === undefined ? arrivedAt : Date.parse(options.sentAt);
+  const envelopes = messages.map((message, index) =>
+    toEnvelope(message, index, expiryTime(message, arrivedAt, sentAt)),
+  );
   return withTopic(context, topicName, async (cached) => {
     const { idempotencyKey, windowSeconds = limits.idempotencyWindowSeconds } = options;
     const keyed =
@@ -116,6 +123,7 @@ async function checkPublish(
   requireWritable(topic, envelopes);
   for (const envelope of envelopes) requireSize(envelope, maxMessageBytes);
   for (const [index, message] of messages.entries()) requireDelayWithinLimit(message, index, now);
+  await requireExpiryAllowed(context, messages);
   if (quotaBytes === null) {
     // If no slot will be reserved, nothing else would notice that the cached topic has been deleted.
     if (messages.every((message) => dueTime(message, now) > now)) await openLog(context, topic, 0);

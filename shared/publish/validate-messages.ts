@@ -7,7 +7,11 @@ import { RESPONSE_BYTES, responseBytes } from '../model/render-message.ts';
 /** With less metadata than this, any message fits in a response as base64. */
 const SAFE_METADATA_BYTES = 32 * 1024;
 
-export function toEnvelope({ body, bodyBase64, key, tag, headers, partition }: NewMessage, index: number): Envelope {
+export function toEnvelope(
+  { body, bodyBase64, key, tag, headers, partition }: NewMessage,
+  index: number,
+  expiresAt?: number,
+): Envelope {
   const binary = body === undefined;
   return {
     index,
@@ -17,6 +21,7 @@ export function toEnvelope({ body, bodyBase64, key, tag, headers, partition }: N
     tag,
     headers,
     partition,
+    expiresAt,
   };
 }
 

@@ -37,6 +37,11 @@ const MEMBER = 'push';
 const SETTLE_SECONDS = 15;
 /** The first probe is chosen among this many messages besides the culprits, and each later one among twice as many. */
 const PROBE_CHOICE = 8;
+/**
+ * A message that expires between its pull and its call is still sent for this long. The oldest messages of a backlog
+ * are always about to expire, so with no grace every batch could be given back.
+ */
+const EXPIRY_GRACE_MS = 1000;
 
 /** What a pull found. `all` is as many messages as it asked for. */
 export interface DispatchResult {
@@ -168,7 +173,8 @@ export class PushDispatcher {
     const hasTime = messages.every(
       ({ leaseExpiresAt }) => Date.parse(leaseExpiresAt) > now + target.timeoutSeconds * 1000,
     );
-    if (!latest || !mayCall() || !hasTime || this.readyAt(target) > now) {
+    const isStale = messages.some(({ expiresAt }) => expiresAt && Date.parse(expiresAt) + EXPIRY_GRACE_MS <= now);
+    if (!latest || !mayCall() || !hasTime || isStale || this.readyAt(target) > now) {
       await settleBatch(context, this.#requests, group, { released: messages });
       return;
     }

@@ -175,7 +175,9 @@ async function inTimers(context: Context, search: RetrySearch, position: SearchP
     for (const some of chunks(entries, TIMERS_AT_ONCE)) {
       const found = await inParallel(some, async ({ token, dueAt }) => {
         const deliveryState = await inTimer(context, search, token);
-        return deliveryState && { ...deliveryState, until: isoTime(dueAt) };
+        // A message that was released with a delay has not failed.
+        const state: DeliveryState['state'] = deliveryState?.attempts ? 'retrying' : 'waiting';
+        return deliveryState && { ...deliveryState, state, until: isoTime(dueAt) };
       });
       after = some.at(-1)?.token ?? endToken;
       timersRead += some.length;

@@ -15,6 +15,7 @@ import { fromPageToken, toPageToken } from '../model/page-token.ts';
 import { owns, type Principal } from '../model/principal.ts';
 import { activeSubscriptions, type TopicRecord } from '../model/records.ts';
 import { groups } from '../storage/catalog.ts';
+import { isRecordedAsExpired } from '../storage/expired-messages.ts';
 import { membersOf } from '../storage/members.ts';
 import type { Found } from './find-message.ts';
 import {
@@ -64,7 +65,8 @@ export async function listStates(
     if (index > 0 && mustPause()) return undefined;
     const resumes = paused?.position === owner.position && paused.subscriptionId === owner.resolved.subscription.id;
     const outcome = await deliveryStateOf(context, owner, found, mustPause, resumes ? paused.at : undefined);
-    if ('pausedAt' in outcome) pausedIndex = Math.min(pausedIndex, index);
+    if (!('pausedAt' in outcome)) return withExpiry(context, owner, found, outcome);
+    pausedIndex = Math.min(pausedIndex, index);
     return outcome;
   });
 
@@ -138,6 +140,22 @@ async function deliveryStateOf(
   if (deliveryState) return deliveryState;
   if (await wasDiscarded(context, search)) return { state: 'done', discarded: true };
   return { state: excluded || offset < (starts?.[partition]?.offset ?? 0) ? 'filtered' : 'done' };
+}
+
+/** A message past its expiry is expired if it still waits, or if it was finished for that reason. */
+async function withExpiry(
+  context: Context,
+  { resolved, broadcastMember }: CursorOwner,
+  found: Found,
+  deliveryState: DeliveryState,
+): Promise<DeliveryState> {
+  const expiresAt = 'envelope' in found ? found.envelope.expiresAt : Date.parse(found.expiresAt ?? '');
+  if (expiresAt === undefined || !(expiresAt <= context.clock.now())) return deliveryState;
+  const { state, attempts, discarded } = deliveryState;
+  if (state === 'waiting' || state === 'retrying') return { state: 'expired', attempts };
+  if (state !== 'done' || discarded || !('envelope' in found)) return deliveryState;
+  const owner = { subscriptionId: resolved.subscription.id, memberId: broadcastMember?.id };
+  return (await isRecordedAsExpired(context, owner, found.origin)) ? { state: 'expired' } : deliveryState;
 }
 
 /** Undefined if this cursor has finished it. */

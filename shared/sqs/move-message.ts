@@ -41,14 +41,14 @@ export async function forward(
   message: PulledMessage,
   headers: Record<string, string>,
 ): Promise<void> {
-  const { id, receipt, body, bodyBase64, key, tag } = message;
+  const { id, receipt, body, bodyBase64, key, tag, expiresAt } = message;
   const leases = readReceipts(from.group, [receipt]);
   const epoch = 'invalidAt' in leases ? 0 : leases[0]?.epoch;
   const options = { idempotencyKey: `sqs ${from.group.id} ${epoch} ${id}`, fingerprint: 'sqs' };
   await publish(
     pinnedView(context, 'topic', to.topic),
     to.topic.name,
-    [{ body, bodyBase64, key, tag, headers }],
+    [{ body, bodyBase64, key, tag, headers, expiresAt }],
     options,
   );
   await ack(context, from.group, [receipt]);

@@ -3,6 +3,7 @@ import { Pacer } from '../lib/pacer.ts';
 import type { PartitionRef } from '../model/partitions.ts';
 import type { StorageContext } from './context.ts';
 import { cursorKey } from './cursors.ts';
+import { expiredMessagesKey } from './expired-messages.ts';
 import { is } from './expression.ts';
 import { nodeKey } from './lease-nodes.ts';
 import { type Segment, segmentKey } from './segments.ts';
@@ -84,6 +85,10 @@ export function bulkDeleteCursors(
   return Array.from({ length: partitions }, (_, partition) => ({ subscriptionId, retries, partition }))
     .flatMap((ref) => [cursorKey(ref).pk, nodeKey({ ref, epoch: 0 }, '').pk])
     .map((pk) => bulkDeleteItems(context, context.storage.state, pk));
+}
+
+export function bulkDeleteExpiredMessages(context: StorageContext, subscriptionId: string): BulkDelete {
+  return bulkDeleteItems(context, context.storage.state, expiredMessagesKey(subscriptionId));
 }
 
 export function bulkDeleteTraces(context: StorageContext, subscriptionId: string): BulkDelete[] {

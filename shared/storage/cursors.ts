@@ -100,6 +100,8 @@ interface NextOffsetsLease {
   readonly slot: number;
   /** A lease of the same epoch that is acknowledged whole, and is removed by this write. */
   readonly finished: LeaseName | undefined;
+  /** How many messages of the span are left out of the lease because they have expired. */
+  readonly expired: number;
 }
 
 /**
@@ -112,12 +114,12 @@ export function leaseNextOffsets(
   ref: CursorRef,
   request: NextOffsetsLease,
 ): Promise<CursorWrite> {
-  const { read, lease, span, latestStart, slot, finished } = request;
+  const { read, lease, span, latestStart, slot, finished, expired } = request;
   const names = leaseAttributes(lease.id);
   const changes = {
     copy: { [names.start]: 'next' },
     set: { [names.encoded]: encodeLease(lease), slot, ...(finished && without(finished)) },
-    add: { next: span },
+    add: { next: span, ...(expired > 0 && { expired }) },
   };
   const idIsNew = is(names.start, undefined);
   const when = [is('epoch', read.epoch), sameGeneration(read), idIsNew, compare('next', '<=', latestStart)];

@@ -33,7 +33,7 @@ describeInBrowser('messages and dead letters', () => {
     await button(page, 'Send').click();
     await page.getByLabel('Tag').and(page.locator('[aria-invalid=true]')).waitFor();
     await page.getByLabel('Tag').fill('gift');
-    await page.getByText('Headers, partition and delay').click();
+    await page.getByText('Headers, partition, delay and expiry').click();
     await page.getByLabel('Headers').fill('source: https://shop.example');
     await expectAccessible(page);
     await button(page, 'Send').click();

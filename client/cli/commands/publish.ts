@@ -20,10 +20,10 @@ import type { Session } from '../session.ts';
 import { pluralize } from '../text.ts';
 
 const READ_BYTES = 1024 * 1024;
-const { key, partition, tag, delaySeconds, deliverAt } = newMessage.shape;
+const { key, partition, tag, delaySeconds, deliverAt, expiresInSeconds, expiresAt } = newMessage.shape;
 
 export const envelopeFlags = z.object({
-  ...{ key, partition, tag, delaySeconds, deliverAt },
+  ...{ key, partition, tag, delaySeconds, deliverAt, expiresInSeconds, expiresAt },
   header: z
     .array(z.string().regex(/^[^=]+=/, 'give name=value'))
     .optional()
@@ -36,10 +36,12 @@ export function envelopeOf({
   tag,
   delaySeconds,
   deliverAt,
+  expiresInSeconds,
+  expiresAt,
   header,
-}: z.infer<typeof envelopeFlags>): Envelope & { deliverAt?: string } {
+}: z.infer<typeof envelopeFlags>): Envelope & { deliverAt?: string; expiresAt?: string } {
   const headers = header && Object.fromEntries(header.map((pair) => pair.split(/=(.*)/s, 2)));
-  const envelope = { key, partition, tag, delaySeconds, deliverAt, headers };
+  const envelope = { key, partition, tag, delaySeconds, deliverAt, expiresInSeconds, expiresAt, headers };
   validate(newMessage, { ...envelope, body: '' }, 'flags');
   return envelope;
 }

@@ -31,7 +31,7 @@ const ADDED_BY_QUEUE = [
   'reason',
   'attempts',
   'deadAt',
-  'expiresAt',
+  'messageExpiresAt',
   'member',
 ];
 const BLANK = /^\s*$/;
@@ -63,14 +63,17 @@ function recordOf(text: string, envelope: Envelope, isArray?: boolean): Outgoing
       : 'leave out --json to publish each line';
     throw badInput(`give "body" or "bodyBase64" as a string, or ${otherwise} as it stands`);
   }
+  // A dead letter's `expiresAt` is its own, and not its message's.
+  if ('deadAt' in record) delete record.expiresAt;
   if ('offset' in record) for (const field of [...ADDED_BY_QUEUE, 'partition']) delete record[field];
   // Other programs write null for what is absent.
   const given = Object.fromEntries(Object.entries(record).filter(([, value]) => value !== null));
   const { body, bodyBase64 = '', ...own } = validate(newMessage, given, 'record');
-  const { key, partition, delaySeconds, deliverAt, tag } = envelope;
+  const { key, partition, delaySeconds, deliverAt, expiresInSeconds, expiresAt, tag } = envelope;
   return {
     ...((own.key ?? own.partition) === undefined && { key, partition }),
     ...((own.delaySeconds ?? own.deliverAt) === undefined && { delaySeconds, deliverAt }),
+    ...((own.expiresInSeconds ?? own.expiresAt) === undefined && { expiresInSeconds, expiresAt }),
     ...{ tag, ...own },
     headers: envelope.headers ? { ...envelope.headers, ...own.headers } : own.headers,
     body: body ?? Buffer.from(bodyBase64, 'base64'),

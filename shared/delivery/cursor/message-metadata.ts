@@ -31,7 +31,7 @@ export function evictSegment(context: Context, log: PartitionLog, segment: Segme
 }
 
 function metadataOf({ offset, envelope, origin }: LogMessage, { slot, rawBytes }: Segment): MessageMetadata {
-  const { key = '', tag } = envelope;
+  const { key = '', tag, expiresAt } = envelope;
   return {
     offset,
     slot,
@@ -41,5 +41,6 @@ function metadataOf({ offset, envelope, origin }: LogMessage, { slot, rawBytes }
     priorAttempts: origin.attempts,
     member: origin.member,
     responseBytes: responseBytes(envelope),
+    expiry: expiresAt === undefined ? undefined : { at: expiresAt, partition: origin.partition, offset: origin.offset },
   };
 }

@@ -8,6 +8,7 @@ import { isMoving, type Lease, type LeasePart, offsetsOf } from '../../model/cur
 import { CursorUpdate } from '../../model/cursor-update.ts';
 import { type Envelope, type LogMessage, type Origin, timerToken } from '../../model/message.ts';
 import type { SubscriptionRecord } from '../../model/records.ts';
+import { splitByExpiry } from '../../model/retry-backoff.ts';
 import { changeCursor, cursorName, getCursor } from '../../storage/cursors.ts';
 import { createDeadLetter, deadLetterId, getDeadLetters } from '../../storage/dead-letters.ts';
 import { CONFLICT, retryOnConflict } from '../../storage/retry-on-conflict.ts';
@@ -18,6 +19,8 @@ import { messagesIn } from './scan-messages.ts';
 const TAKEOVER_MS = 2000;
 /** Many dead letters take longer, since their writes are paced. */
 const TAKEOVER_MS_PER_MESSAGE = 8;
+/** A retry whose messages have all expired is due this long after that, when no slow clock can still deliver it. */
+const EXPIRY_SKEW_MS = 10_000;
 
 export function deadPart({ settings }: SubscriptionRecord, part: LeasePart, now: number): LeasePart {
   return { ...part, state: settings.blockOnDeadLetter ? 'blocking' : 'dying', deadline: now };
@@ -35,8 +38,10 @@ export function isOverdue(part: LeasePart, now: number): boolean {
  * The ids of what it writes come from the cursor, epoch and offset, so it is idempotent and any process may run it.
  */
 export async function completeMove(context: Context, snapshot: PartitionSnapshot, lease: Lease): Promise<void> {
+  const expiries = new Map<number, number | undefined>();
   for (const part of lease.parts) {
     const messages = await messagesIn(context, snapshot.log, [part]);
+    for (const { offset, envelope } of messages) expiries.set(offset, envelope.expiresAt);
     if (part.state === 'retrying') await scheduleRetry(context, snapshot, part, messages);
     else await writeDeadLetters(context, snapshot, part, lease, messages);
   }
@@ -50,7 +55,13 @@ export async function completeMove(context: Context, snapshot: PartitionSnapshot
     const parts = update.take(offsetsOf(existing.parts));
     const blocking = parts.filter(({ state }) => state === 'blocking');
     update.give(
-      blocking.map((part) => ({ ...part, state: 'blocked', attempt: 0, deadline: part.deadline + retentionMs })),
+      blocking.flatMap((part) =>
+        splitByExpiry(
+          { ...part, state: 'blocked', attempt: 0, deadline: part.deadline + retentionMs },
+          expiries,
+          part.deadline,
+        ),
+      ),
     );
     // What retention removed before it could be moved is lost, and must be counted.
     update.countExpired(offsetsOf(parts).below(snapshot.log.head.startOffset).size);
@@ -86,10 +97,12 @@ async function scheduleRetry(
   messages: readonly LogMessage[],
 ): Promise<void> {
   if (messages.length === 0) return;
+  const allExpiredAt = Math.max(...messages.map(({ envelope }) => envelope.expiresAt ?? Number.POSITIVE_INFINITY));
+  const dueAt = Math.min(part.deadline, allExpiredAt + EXPIRY_SKEW_MS);
   await scheduleTimer(
     context,
     snapshot.resolved.failTopic,
-    timerToken(part.deadline, moveId(snapshot, part.offsets.first)),
+    timerToken(dueAt, moveId(snapshot, part.offsets.first)),
     messages.map((message, index) => movedEnvelope(snapshot, part, message, index)),
   );
 }

@@ -16,11 +16,9 @@ export interface TimerRetries {
   readonly byPartition: ReadonlyMap<number, RetriesOfPartition>;
 }
 
-/** The retries that wait in a cursor, as those of ordered and broadcast subscriptions do. */
+/** The retries and delayed releases that wait in a cursor, as those of ordered and broadcast subscriptions do. */
 export function retriesInPlace(cursor: Cursor, now: number): LeasePart[] {
-  return partsOf(cursor).filter(
-    ({ state, attempt, deadline }) => state === 'returned' && attempt > 0 && deadline > now,
-  );
+  return partsOf(cursor).filter(({ state, deadline }) => state === 'returned' && deadline > now);
 }
 
 export async function cursorsWithRetries(

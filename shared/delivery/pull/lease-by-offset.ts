@@ -16,6 +16,7 @@ import { OffsetSet } from '../../model/offset-set.ts';
 import { changeCursor } from '../../storage/cursors.ts';
 import { deadPart } from '../cursor/move-failed-messages.ts';
 import type { PartitionSnapshot } from '../cursor/partition-snapshot.ts';
+import { recordExpired } from '../cursor/record-expired.ts';
 import { initialStarts, type LeaseRequest, type LeaseResult, nothingFound } from './lease-request.ts';
 import type { Selection } from './select-messages.ts';
 
@@ -80,10 +81,12 @@ export async function leaseByOffset(
   );
   update.give([...following.map((part) => ({ ...part, deadline: 0 })), fresh(passed)]);
   update.advance({ offset: end, slot: slotOf(end) });
+  update.countExpired(selector.expired.length);
 
   if (update.isEmpty) return nothingFound(found);
   if (taken.first < cursor.next) context.logEvent('retake');
   const write = await changeCursor(context, ref, update.toChange(resolved.subscription.ordered));
+  await recordExpired(context, snapshot, selector.expired, write);
   if (typeof write !== 'string') {
     // A message that was never started did not fail.
     const timedOut = selector.repeatsAttempt ? [] : retaken.filter(({ state }) => state === 'held');

@@ -3,6 +3,7 @@ import { CursorUpdate } from '../../model/cursor-update.ts';
 import { OffsetSet } from '../../model/offset-set.ts';
 import { changeCursor, leaseNextOffsets } from '../../storage/cursors.ts';
 import type { PartitionSnapshot } from '../cursor/partition-snapshot.ts';
+import { recordExpired } from '../cursor/record-expired.ts';
 import type { ScanResult } from '../cursor/scan-messages.ts';
 import { initialStarts, type LeaseRequest, type LeaseResult, nothingFound } from './lease-request.ts';
 import { isDue } from './segment-filter.ts';
@@ -50,7 +51,10 @@ export async function leaseNewMessages(
   if (selector.taken.length === 0) {
     const update = new CursorUpdate(cursor);
     update.advance({ offset: found.end, slot });
-    return { outcome: 'wrote', write: await changeCursor(context, ref, update.toChange(false)), isolated: false };
+    update.countExpired(selector.expired.length);
+    const write = await changeCursor(context, ref, update.toChange(false));
+    await recordExpired(context, snapshot, selector.expired, write);
+    return { outcome: 'wrote', write, isolated: false };
   }
 
   // A range with gaps or filtered messages is leased exactly where it was read, unless that has already had a conflict.
@@ -77,6 +81,8 @@ export async function leaseNewMessages(
     started,
     parts: [part],
   };
+  // A lease that slides has its expired messages removed once it is known where it lies.
+  const expired = slides ? [] : selector.expired;
   const write = await leaseNextOffsets(context, ref, {
     read: cursor,
     lease,
@@ -84,7 +90,9 @@ export async function leaseNewMessages(
     latestStart: settledEnd - span,
     slot,
     finished: leaseRequest.piggybackedAck,
+    expired: expired.length,
   });
+  await recordExpired(context, snapshot, expired, write);
   return { outcome: 'wrote', write, isolated: false, carried: leaseRequest.piggybackedAck !== undefined };
 }
 

@@ -5,6 +5,7 @@ import { traceDelivery } from '../../effects/tracing.ts';
 import { type Lease, type LeasePart, offsetsOf } from '../../model/cursor.ts';
 import { CursorUpdate, refundAttempt } from '../../model/cursor-update.ts';
 import { holding } from '../../model/lease-tree-search.ts';
+import { hasExpired, type MessageMetadata } from '../../model/message.ts';
 import { OffsetSet } from '../../model/offset-set.ts';
 import { receiptWriter } from '../../model/receipt.ts';
 import { renderMessage } from '../../model/render-message.ts';
@@ -12,13 +13,14 @@ import { changeCursor } from '../../storage/cursors.ts';
 import { CONFLICT, retryOnConflict } from '../../storage/retry-on-conflict.ts';
 import { readCursor } from '../cursor/load-spilled.ts';
 import type { PartitionSnapshot } from '../cursor/partition-snapshot.ts';
+import { recordExpired } from '../cursor/record-expired.ts';
 import { messagesIn, metadataIn } from '../cursor/scan-messages.ts';
 import type { PullBatch } from './pull-batch.ts';
 import { selectionRules } from './segment-filter.ts';
 
 /**
  * Loads the messages of a lease that this pull has written, and adds them to its batch. A lease that slid forward may
- * cover gaps, filtered messages, or more than the budget allows. Those are first removed from the lease.
+ * cover gaps, filtered or expired messages, or more than the budget allows. Those are first removed from the lease.
  */
 export async function loadLeasedMessages(
   context: Context,
@@ -28,8 +30,11 @@ export async function loadLeasedMessages(
   isolated: boolean,
 ): Promise<void> {
   const { log, ref, cursor, resolved } = snapshot;
-  const { matches } = selectionRules(snapshot, context.clock.now());
-  const matching = (await metadataIn(context, log, lease.parts)).filter(matches);
+  const now = context.clock.now();
+  const { matches } = selectionRules(snapshot, now);
+  const wanted = (await metadataIn(context, log, lease.parts)).filter(matches);
+  const expired = wanted.filter((metadata) => hasExpired(metadata, now));
+  const matching = expired.length === 0 ? wanted : wanted.filter((metadata) => !hasExpired(metadata, now));
   let bytes = 0;
   const firstLeft = matching.findIndex(({ responseBytes }, index) => {
     const fits =
@@ -40,7 +45,8 @@ export async function loadLeasedMessages(
   });
   const deliverable = OffsetSet.of(matching.map(({ offset }) => offset));
   const kept = deliverable.below(matching[firstLeft]?.offset ?? deliverable.end);
-  if (kept.size < offsetsOf(lease.parts).size) await shrinkLease(context, snapshot, lease, kept, deliverable);
+  if (kept.size < offsetsOf(lease.parts).size)
+    await shrinkLease(context, snapshot, lease, { kept, deliverable, expired });
   if (kept.isEmpty) return;
 
   const receiptFor = receiptWriter(resolved.group, {
@@ -74,8 +80,7 @@ async function shrinkLease(
   context: Context,
   snapshot: PartitionSnapshot,
   lease: Lease,
-  kept: OffsetSet,
-  deliverable: OffsetSet,
+  { kept, deliverable, expired }: { kept: OffsetSet; deliverable: OffsetSet; expired: readonly MessageMetadata[] },
 ): Promise<void> {
   const { ref, log, resolved } = snapshot;
   context.logEvent('lease narrowed');
@@ -88,9 +93,10 @@ async function shrinkLease(
     const update = new CursorUpdate(cursor);
     const parts = update.take(surplus);
     update.give(parts.map((part) => refundAttempt({ ...part, offsets: part.offsets.intersect(deliverable) })));
-    update.countExpired(surplus.below(log.head.startOffset).size);
-    return typeof (await changeCursor(context, ref, update.toChange(resolved.subscription.ordered))) === 'string'
-      ? CONFLICT
-      : undefined;
+    const dropped = expired.filter(({ offset }) => surplus.has(offset));
+    update.countExpired(surplus.below(log.head.startOffset).size + dropped.length);
+    const write = await changeCursor(context, ref, update.toChange(resolved.subscription.ordered));
+    await recordExpired(context, snapshot, dropped, write);
+    return typeof write === 'string' ? CONFLICT : undefined;
   });
 }

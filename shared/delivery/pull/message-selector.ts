@@ -2,7 +2,7 @@ import { limits } from '../../contract/limits.ts';
 import type { SubscriptionSettings } from '../../contract/subscriptions.ts';
 import { groupBy } from '../../lib/collections.ts';
 import { type Cursor, isAvailable, LEASES_PER_WRITE, type LeasePart, unstartedIn } from '../../model/cursor.ts';
-import type { MessageMetadata } from '../../model/message.ts';
+import { hasExpired, type MessageMetadata } from '../../model/message.ts';
 import type { OffsetSet } from '../../model/offset-set.ts';
 import type { OfferAnswer } from '../cursor/scan-messages.ts';
 import type { KeyPolicy } from './key-policy.ts';
@@ -53,6 +53,8 @@ export class MessageSelector {
   readonly taken: MessageMetadata[] = [];
   /** Messages whose last attempt's lease expired. They become dead letters. */
   readonly dying: MessageMetadata[] = [];
+  /** Messages that are past their expiry. They are finished without a delivery. */
+  readonly expired: MessageMetadata[] = [];
   /** Unfinished messages that were skipped. */
   readonly passed: MessageMetadata[] = [];
   /** The only message taken is on its last attempt after an expired lease, so it is delivered alone. */
@@ -106,6 +108,7 @@ export class MessageSelector {
     const { part, leaseId } = this.#holderOf(metadata.offset);
     if (part && !isAvailable(part, now)) return this.#pass(metadata);
     if (!matches(metadata)) return this.#mayChange(leaseId) ? this.#drop(metadata) : 'refuse';
+    if (hasExpired(metadata, now)) return this.#mayChange(leaseId) ? this.#expire(metadata) : 'refuse';
     if (!this.#keys.admits(metadata.orderingKey)) return this.#pass(metadata);
 
     const attemptsLeft =
@@ -181,6 +184,11 @@ export class MessageSelector {
     this.passed.push(metadata);
     this.#keys.leaveOut(metadata.orderingKey);
     return 'more';
+  }
+
+  #expire(metadata: MessageMetadata): 'more' {
+    this.expired.push(metadata);
+    return this.#drop(metadata);
   }
 
   #drop({ offset }: MessageMetadata): 'more' {

@@ -6,13 +6,13 @@ import { traceOutcome } from '../../effects/tracing.ts';
 import { groupBy, sumOf } from '../../lib/collections.ts';
 import { inParallel } from '../../lib/concurrency.ts';
 import { randomId } from '../../lib/random.ts';
-import { isMoving, LEASE_ID_CHARACTERS, type LeasePart, offsetsOf } from '../../model/cursor.ts';
+import { isMoving, LEASE_ID_CHARACTERS, type LeasePart, offsetsOf, pendingBytes } from '../../model/cursor.ts';
 import { CursorUpdate, refundAttempt } from '../../model/cursor-update.ts';
 import type { MessageMetadata } from '../../model/message.ts';
 import { OffsetSet } from '../../model/offset-set.ts';
 import { type LeaseReceipts, leaseOf } from '../../model/receipt.ts';
 import type { GroupRecord } from '../../model/records.ts';
-import { backoffMs, sharedDeadline } from '../../model/retry-backoff.ts';
+import { backoffMs, sharedDeadline, splitByExpiry } from '../../model/retry-backoff.ts';
 import { changeCursor } from '../../storage/cursors.ts';
 import { CONFLICT } from '../../storage/retry-on-conflict.ts';
 import { withSpilled } from '../cursor/load-spilled.ts';
@@ -23,11 +23,14 @@ import { spillAfterWrite } from '../cursor/spill-leases.ts';
 import { changeTogether, cursorOf, heldIn, holdersOf, requireRoomToReturn } from './change-leases.ts';
 import { settleReceipts, staleIn } from './settle-receipts.ts';
 
+/** A quarter of what stops a cursor from leasing new messages. */
+const DELAYED_IN_PLACE_BYTES = 4 * 1024;
+
 /** What a consumer wants done with messages that it did not finish. */
 export interface Disposition {
   readonly outcome: 'nacked' | 'rejected' | 'released';
   readonly reason?: string | undefined;
-  /** Replaces the backoff of a nack. */
+  /** How long the messages stay away. It replaces the backoff of a nack. */
   readonly delaySeconds?: number | undefined;
 }
 
@@ -120,26 +123,49 @@ async function planReturn(
 
 /** The next states of a lease part. Messages of a fail topic may have different attempt counts, so a part may split. */
 function nextStates(
-  { resolved }: PartitionSnapshot,
+  snapshot: PartitionSnapshot,
   part: LeasePart,
   metadataList: readonly MessageMetadata[],
   { outcome, delaySeconds }: Disposition,
   { now, fraction }: { now: number; fraction: number },
 ): LeasePart[] {
-  if (outcome === 'released') return [refundAttempt(part)];
-  const { subscription, group } = resolved;
+  const { subscription, group } = snapshot.resolved;
+  const wait = (some: LeasePart, delayMs: number, inPlace: boolean): LeasePart[] =>
+    inPlace ? waitInPlace(some, metadataList, now, delayMs) : [{ ...some, state: 'retrying', deadline: now + delayMs }];
+  if (outcome === 'released') {
+    const refunded = refundAttempt(part);
+    return delaySeconds ? wait(refunded, delaySeconds * 1000, releasesInPlace(snapshot)) : [refunded];
+  }
   const prior = new Map(metadataList.map(({ offset, priorAttempts }) => [offset, priorAttempts]));
-  return [...groupBy(part.offsets, (offset) => part.attempt + (prior.get(offset) ?? 0))].map(([attempts, offsets]) => {
-    const some = { ...part, offsets: OffsetSet.of(offsets) };
-    if (outcome === 'rejected' || attempts >= subscription.settings.maxAttempts)
-      return deadPart(subscription, some, now);
-    const delayMs =
-      delaySeconds === undefined ? backoffMs(subscription.settings, attempts, fraction) : delaySeconds * 1000;
-    const inPlace = subscription.ordered || group.mode === 'broadcast';
-    return inPlace
-      ? { ...some, state: 'returned', deadline: sharedDeadline(now, delayMs) }
-      : { ...some, state: 'retrying', deadline: now + delayMs };
-  });
+  return [...groupBy(part.offsets, (offset) => part.attempt + (prior.get(offset) ?? 0))].flatMap(
+    ([attempts, offsets]) => {
+      const some = { ...part, offsets: OffsetSet.of(offsets) };
+      if (outcome === 'rejected' || attempts >= subscription.settings.maxAttempts)
+        return deadPart(subscription, some, now);
+      const delayMs =
+        delaySeconds === undefined ? backoffMs(subscription.settings, attempts, fraction) : delaySeconds * 1000;
+      return wait(some, delayMs, subscription.ordered || group.mode === 'broadcast');
+    },
+  );
+}
+
+/**
+ * Every member of a broadcast group reads the fail topic, so it is the dearer place to wait. Delayed messages go there
+ * only if they might otherwise fill the member's cursor, which would stop its new messages.
+ */
+function releasesInPlace({ resolved, cursor }: PartitionSnapshot): boolean {
+  if (resolved.subscription.ordered) return true;
+  return resolved.group.mode === 'broadcast' && pendingBytes(cursor) < DELAYED_IN_PLACE_BYTES;
+}
+
+function waitInPlace(
+  part: LeasePart,
+  metadataList: readonly MessageMetadata[],
+  now: number,
+  delayMs: number,
+): LeasePart[] {
+  const expiries = new Map(metadataList.map(({ offset, expiry }) => [offset, expiry?.at]));
+  return splitByExpiry({ ...part, state: 'returned', deadline: sharedDeadline(now, delayMs) }, expiries, now);
 }
 
 function laterOfSameKeys(metadataList: readonly MessageMetadata[], returned: OffsetSet): OffsetSet {

@@ -10,6 +10,7 @@ import {
   bulkDeleteBlobs,
   bulkDeleteCollection,
   bulkDeleteCursors,
+  bulkDeleteExpiredMessages,
   bulkDeleteSlots,
   bulkDeleteTimers,
   bulkDeleteTraces,
@@ -70,6 +71,7 @@ function bulkDeletesOf(context: Context, job: CleanerRun, deletion: PendingDelet
         ...bulkDeleteCursors(context, id, false, deletion.partitions),
         ...bulkDeleteCursors(context, id, true, deletion.failPartitions),
         ...bulkDeleteTraces(context, id),
+        bulkDeleteExpiredMessages(context, id),
         () => removeAllDeadLetters(context, id, job.hasTime),
       ];
     case 'group':

@@ -1,5 +1,6 @@
 import { Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
+import type { DeadLetter } from '../../../shared/contract/dead-letters.ts';
 import type { FoundMessage } from '../../../shared/contract/search.ts';
 import { useApi } from '../../kit/api.ts';
 import { Facts, PageLink, Time, TopicLink } from '../../kit/display.tsx';
@@ -14,9 +15,24 @@ import { Viewer } from './viewer.tsx';
 type Fact = readonly [label: string, value: ReactNode];
 
 /** `children` stand in place of the message's state in each group. */
-export function MessageDetails(props: { message: FoundMessage; facts?: Fact[]; children?: ReactNode }): ReactNode {
+export function MessageDetails(props: {
+  message: FoundMessage | DeadLetter;
+  facts?: Fact[];
+  children?: ReactNode;
+}): ReactNode {
   const { message, facts = [], children } = props;
-  const { id, topic, partition, offset, publishedAt, deliverAt, key, tag, headers = {}, original } = message;
+  const {
+    id,
+    topic,
+    partition,
+    offset,
+    publishedAt,
+    deliverAt,
+    key,
+    tag,
+    headers = {},
+    original,
+  }: FoundMessage = message;
   // A retry's id, and its state in each group, belong to the topic that it was published to.
   const source = original?.topic ?? topic;
   const place: Fact[] = deliverAt
@@ -26,6 +42,9 @@ export function MessageDetails(props: { message: FoundMessage; facts?: Fact[]; c
         [t.published, <Time key="published" at={publishedAt} />],
       ];
   if (original) place.push([t.original, `${original.topic} ${original.partition} / ${original.offset}`]);
+  // A dead letter's `expiresAt` is its own, and not its message's.
+  const expiresAt = 'deadAt' in message ? message.messageExpiresAt : message.expiresAt;
+  if (expiresAt) place.push([t.deliverBy, <Time key="expiry" at={expiresAt} />]);
   const link = <PageLink to={messagesPath(source, { tab: 'id', id })}>{id}</PageLink>;
   return (
     <Stack gap="lg">

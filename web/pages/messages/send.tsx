@@ -16,7 +16,7 @@ import { messagesPath } from './paths.ts';
 import { type BodyDraft, BodyFields, contentOf } from './send-body.tsx';
 import { t } from './strings.ts';
 
-interface Draft extends BodyDraft, Pick<NewMessage, 'key' | 'tag' | 'partition' | 'delaySeconds'> {
+interface Draft extends BodyDraft, Pick<NewMessage, 'key' | 'tag' | 'partition' | 'delaySeconds' | 'expiresInSeconds'> {
   readonly headers: string;
 }
 
@@ -42,9 +42,9 @@ function atDraftField(error: unknown): never {
 
 /** Returns the message's id. */
 async function send(topic: Topic, draft: Draft, idempotencyKey: string): Promise<string> {
-  const { key, tag, partition, delaySeconds, headers } = draft;
+  const { key, tag, partition, delaySeconds, expiresInSeconds, headers } = draft;
   const content = await contentOf(draft, topic.maxMessageBytes);
-  const messages = [{ ...content, key, tag, partition, delaySeconds, headers: headersOf(headers) }];
+  const messages = [{ ...content, key, tag, partition, delaySeconds, expiresInSeconds, headers: headersOf(headers) }];
   const request = { topic: topic.name, messages, 'idempotency-key': idempotencyKey };
   const { results } = await api.sendTestMessages(request).catch(atDraftField);
   return results[0]?.id ?? '';
@@ -82,6 +82,7 @@ export function SendButton({ topic }: { topic: Topic }): ReactNode {
                   <TextField name="headers" label={t.headers} hint={t.headersHint} rows={3} />
                   <NumberField name="partition" label={words.partition} />
                   <DurationField name="delaySeconds" label={t.delay} />
+                  <DurationField name="expiresInSeconds" label={t.expiresAfter} hint={t.expiresAfterHint} />
                 </MoreFields>
               </>
             )}

@@ -99,7 +99,10 @@ export const t = translated({
     (line: number) => `第 ${line} 行须包含不重复的名称、冒号和值`,
   ],
   delay: ['Delay', '延迟'],
-  moreToSend: ['Headers, partition and delay', '消息头、分区与延迟'],
+  expiresAfter: ['Expires after', '有效期'],
+  expiresAfterHint: ['Counted from now. After that it is not delivered.', '从现在起计算，过期后不再投递。'],
+  deliverBy: ['Not delivered after', '投递截止时间'],
+  moreToSend: ['Headers, partition, delay and expiry', '消息头、分区、延迟与有效期'],
   sent: ['Sent', '已发送'],
 });
 
@@ -110,6 +113,7 @@ export const stateNames = translated({
   discarded: ['Discarded', '已丢弃'],
   filtered: ['Filtered out', '已过滤'],
   retrying: ['Retrying', '重试中'],
+  expired: ['Expired', '已过期'],
   dead: ['Dead letter', '死信'],
 });
 
