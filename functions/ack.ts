@@ -7,6 +7,7 @@ import { extend } from '../shared/delivery/settle/extend.ts';
 import { leave } from '../shared/delivery/settle/leave-group.ts';
 import { start } from '../shared/delivery/settle/report-start.ts';
 import { type Disposition, returnMessages } from '../shared/delivery/settle/return-messages.ts';
+import { wakeForFreedKeys } from '../shared/delivery/settle/wake-for-freed-keys.ts';
 import { admitConsumer } from '../shared/members/admission.ts';
 import type { GroupRecord } from '../shared/model/records.ts';
 import { wakeOneMember } from '../shared/wakeups/wake.ts';
@@ -25,13 +26,18 @@ function givingBack(outcome: Disposition['outcome']): (call: Nack) => Promise<{ 
     const { receipts, ...disposition } = call.body;
     const group = await groupOf(call);
     const stale = await returnMessages(call.context, group, receipts, { ...disposition, outcome });
-    if (outcome !== 'rejected') await wakeOneMember(call.context, group);
+    await (outcome === 'rejected' ? wakeForFreedKeys : wakeOneMember)(call.context, group);
     return { stale };
   };
 }
 
 const settleEndpoints = endpoints(settleRoutes, {
-  ack: async (call) => ({ stale: await ack(call.context, await groupOf(call), call.body.receipts) }),
+  ack: async (call) => {
+    const group = await groupOf(call);
+    const stale = await ack(call.context, group, call.body.receipts);
+    await wakeForFreedKeys(call.context, group);
+    return { stale };
+  },
   nack: givingBack('nacked'),
   reject: givingBack('rejected'),
   release: givingBack('released'),
@@ -40,7 +46,12 @@ const settleEndpoints = endpoints(settleRoutes, {
     const stale = await extend(call.context, group, call.body);
     return call.body.report ? { stale, ...servedSettings(group) } : { stale };
   },
-  start: async (call) => ({ stale: await start(call.context, await groupOf(call), call.body) }),
+  start: async (call) => {
+    const group = await groupOf(call);
+    const stale = await start(call.context, group, call.body);
+    if (call.body.ack?.length) await wakeForFreedKeys(call.context, group);
+    return { stale };
+  },
   leave: async (call) => {
     // Leaving has no receipt that would show the cached group to be an earlier one.
     const group = await currentGroup(call.context, await groupOf(call), 'fresh');

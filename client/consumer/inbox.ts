@@ -44,6 +44,8 @@ export class Inbox {
   readonly settings = new Map<string, TopicSettings>();
   /** A message that may kill the process. Nothing more is pulled while it is held. */
   isolated: HeldMessage | undefined;
+  /** Counts the settled messages that had a place under `maxInFlightPerKey`. */
+  freedPlaces = 0;
   readonly #member: ConsumerSession;
   readonly #settler: Settler;
   #waitingBytes = 0;
@@ -112,6 +114,7 @@ export class Inbox {
     if (!this.held.has(message)) return;
     this.#forget(message);
     message.settlement = this.#settler.add(message.wire.receipt, outcome);
+    if (message.wire.key && this.settings.get(message.wire.topic)?.maxInFlightPerKey) this.freedPlaces++;
     // Until its outcome is recorded, a crash would make a dead letter of it.
     if (message.startReported) this.#settler.sendSoon();
     if (outcome.verb === 'ack') return;

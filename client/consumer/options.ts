@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { ServedSettings } from '../../shared/contract/delivery.ts';
 import type { HeadraceError } from '../../shared/contract/errors.ts';
 import { defaults, limits } from '../../shared/contract/limits.ts';
 import { consumerName } from '../../shared/contract/members.ts';
@@ -16,7 +17,8 @@ export interface ConsumeOptions<Topics extends Topic = string> extends Partial<C
    */
   readonly drainSeconds?: number;
   /**
-   * Whether to pull ahead what the handlers are expected to start within 2 s. With `false` it pulls only for idle handlers.
+   * Whether to pull ahead what the handlers are expected to start within 2 s. With `false` it pulls only for idle handlers,
+   * as it always does from a `fair` subscription.
    * @default true
    */
   readonly prefetch?: boolean;
@@ -63,7 +65,7 @@ export const consumeOptions = consumerSettings.partial().extend({
 });
 export type ResolvedConsumeOptions = z.output<typeof consumeOptions>;
 
-export type TopicSettings = ConsumerSettings & { readonly ordered: boolean };
+export type TopicSettings = Omit<ServedSettings['subscriptions'][number], 'topic'>;
 
 /** The settings to use until the first pull returns the subscriptions' own. */
 const INITIAL_SETTINGS: TopicSettings = {
@@ -87,6 +89,8 @@ export function settingsFor(own: ResolvedConsumeOptions, served: TopicSettings =
   const wholeBatches = most - (most % handlerBatchSize);
   return {
     ordered: served.ordered,
+    fair: served.fair,
+    maxInFlightPerKey: served.maxInFlightPerKey,
     concurrency,
     handlerBatchSize,
     batchWindowSeconds,

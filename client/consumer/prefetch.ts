@@ -27,10 +27,11 @@ export class Prefetch {
   /** How many messages of a topic to pull now. It is 0 while more than half of what was prefetched is left. */
   pullSize(topic: string): number {
     if (!this.#inbox.hasRoomFor(topic)) return 0;
-    const { pullBatchSize } = this.#inbox.settingsOf(topic);
+    const { pullBatchSize, fair } = this.#inbox.settingsOf(topic);
     const workers = this.#workers;
     const perCall = workers.messagesPerCall(topic);
-    const ahead = this.#member.options.prefetch ? workers.pace.callsWithin(topic, PREFETCH_MS) * perCall : 0;
+    // A key whose message is published later could not take its turn among messages that are already here.
+    const ahead = this.#member.options.prefetch && !fair ? workers.pace.callsWithin(topic, PREFETCH_MS) * perCall : 0;
     if (ahead >= pullBatchSize) return pullBatchSize;
     const ready = workers.readyMessages(topic).length;
     const forIdleHandlers = Math.max(0, workers.idleHandlers(topic) * perCall - ready);

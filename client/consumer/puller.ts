@@ -41,6 +41,8 @@ export class Puller {
   readonly #slowBacklogs = new Set<string>();
   #wasFull = false;
   #emptyPulls = 0;
+  /** The inbox's `freedPlaces` when the last pull was sent. */
+  #freedBeforePull = 0;
   /** When each field that the server has refused may be sent again. */
   readonly #refusedUntilMs = new Map<NewerField, number>();
 
@@ -121,6 +123,7 @@ export class Puller {
     const waitSeconds =
       options.lowLatency && !options.stopWhenIdle && !othersWait ? (only ? 1 : limits.waitSeconds) : 0;
     const acks = this.#settler.takeAcks(waitSeconds > 0);
+    this.#freedBeforePull = this.#inbox.freedPlaces;
     const request = {
       ...{ group, consumer, session, max, waitSeconds },
       leaseSeconds: options.leaseSeconds,
@@ -134,9 +137,9 @@ export class Puller {
     const blockedBeforeMs = this.#workers.blockedMs;
     const answered = new AbortController();
     if (waitSeconds > 0 && held.size > 0) {
-      // No pull can carry acks while this one waits, and an ordered key's next message is waiting for them.
+      // No pull can carry acks while this one waits, and a busy key's next message is waiting for them.
       void changes
-        .until(() => held.size === 0, { signal: answered.signal })
+        .until(() => held.size === 0 || this.#hasFreedKey, { signal: answered.signal })
         .then((drained) => drained && this.#settler.sendWithin(0));
     }
     try {
@@ -158,6 +161,10 @@ export class Puller {
     } finally {
       answered.abort();
     }
+  }
+
+  get #hasFreedKey(): boolean {
+    return this.#inbox.freedPlaces > this.#freedBeforePull;
   }
 
   #maySend(field: NewerField): boolean {
@@ -212,7 +219,7 @@ export class Puller {
     const busy = held.size > 0;
     const supplied = [...settings.keys()].filter((topic) => this.#prefetch.pullSize(topic) === 0);
     const hasRunOut = (topic: string): boolean => !waiting.get(topic)?.size && this.#prefetch.pullSize(topic) > 0;
-    const finished = (): boolean => (busy && held.size === 0) || supplied.some(hasRunOut);
+    const finished = (): boolean => (busy && held.size === 0) || this.#hasFreedKey || supplied.some(hasRunOut);
     // Each message that joins a filling batch may send a wake-up, so those are ignored.
     if (batchReadyInSeconds !== undefined) await changes.until(finished, { ms: batchReadyInSeconds * 1000, signal });
     else if (ms > 0) await this.#idleWait.wait(answer, ms, finished, signal);

@@ -16,7 +16,10 @@ export async function redactLag(
 ): Promise<GroupLag> {
   if (caller.admin || owns(caller, group.settings.owners)) return lag;
   for (const scope of ['consume', 'operate']) if (await hasScope(context, caller, `${scope}:${group.name}`)) return lag;
-  const redact = (row: PartitionLag): PartitionLag =>
-    row.lookaheadFull ? { ...row, lookaheadFull: { ...row.lookaheadFull, key: undefined } } : row;
+  const redact = ({ lookaheadFull, atKeyLimit, ...row }: PartitionLag): PartitionLag => ({
+    ...row,
+    lookaheadFull: lookaheadFull && { ...lookaheadFull, key: undefined },
+    atKeyLimit: atKeyLimit && { ...atKeyLimit, key: undefined },
+  });
   return { ...lag, partitions: lag.partitions.map(redact), failPartitions: lag.failPartitions.map(redact) };
 }

@@ -57,6 +57,14 @@ export function subscriptionPartitionsOf(
     .map((partition) => subscriptionPartitionOf(resolved, broadcastMember, retries, partition));
 }
 
+/** The partitions of a subscription's topic, and then those of its fail topic. */
+export function bothPartitionsOf(
+  resolved: ResolvedSubscription,
+  broadcastMember: BroadcastMember | undefined,
+): SubscriptionPartition[] {
+  return [false, true].flatMap((retries) => subscriptionPartitionsOf(resolved, broadcastMember, retries));
+}
+
 export function isPaused({ resolved, ref }: SubscriptionPartition): boolean {
   const { paused, pausedPartitions } = resolved.subscription.settings;
   return resolved.group.settings.paused || paused || (!ref.retries && pausedPartitions.includes(ref.partition));

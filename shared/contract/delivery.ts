@@ -76,9 +76,10 @@ export type PullRequest = z.infer<typeof pullBody>;
 
 const heldBack = z.object({
   limit: z
-    .enum(['leases', 'lookahead', 'resize', 'time', 'contention'])
+    .enum(['leases', 'lookahead', 'keyLimit', 'resize', 'time', 'contention'])
     .describe(
-      '`leases`: too many leases are open. `lookahead`: too many messages wait behind busy keys. `resize`: messages ' +
+      '`leases`: too many leases are open. `lookahead`: too many messages wait behind busy keys. ' +
+        '`keyLimit`: the waiting keys are at `maxInFlightPerKey`. `resize`: messages ' +
         'from before a resize are unfinished. `time`: the pull ran out of time while it read the log. ' +
         '`contention`: other consumers kept writing first. After those two, pull again.',
     ),
@@ -93,7 +94,18 @@ export function gaveUp(held: HeldBack | undefined): boolean {
 }
 
 const servedSettings = z.object({
-  subscriptions: z.array(z.object({ topic: z.string(), ordered: z.boolean(), ...consumerSettings.shape })),
+  subscriptions: z.array(
+    z.object({
+      topic: z.string(),
+      ordered: z.boolean(),
+      fair: z
+        .literal(true)
+        .optional()
+        .describe('What a consumer pulls ahead cannot be overtaken, so pull only for idle handlers.'),
+      maxInFlightPerKey: z.int().optional().describe('An ack may free a key, so send it at once and pull again.'),
+      ...consumerSettings.shape,
+    }),
+  ),
   refreshedAt: time.optional().describe('When an owner last asked consumers to drop what they prefetched.'),
 });
 export type ServedSettings = z.infer<typeof servedSettings>;

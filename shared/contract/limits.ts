@@ -46,8 +46,9 @@ export const limits = {
   /** API Gateway ends a WebSocket connection after this long. */
   connectionSeconds: 2 * HOUR,
   waitingReadersPerTopic: 100,
-  /** How many unfinished messages an ordered subscription passes in search of a free key, in each partition. */
+  /** How many unfinished messages a pull that chooses by key passes in each partition. */
   orderedLookaheadMessages: 16_000,
+  inFlightPerKey: 10_000,
   /** The decoded size of the batches that one lease takes its messages from. */
   orderedLookaheadBytes: 64 * MIB,
   /** On one partition of a subscription, besides those in its cursor. A lease is one pull's messages. */

@@ -29,6 +29,12 @@ const lookaheadFull = z.object({
 });
 export type LookaheadFull = z.infer<typeof lookaheadFull>;
 
+const atKeyLimit = z.object({
+  key: z.string().optional().describe('The key with the most waiting messages. Absent if the caller may only monitor.'),
+  keys: z.int().describe('How many keys have such messages.'),
+  waiting: z.int().describe('Those messages, within the lookahead.'),
+});
+
 export const partitionLag = z
   .object({
     topic: z.string(),
@@ -57,7 +63,8 @@ export const partitionLag = z
     leasesFull: z.boolean().describe('So many leases are open that no new one is given until some are finished.'),
     lookaheadFull: lookaheadFull
       .optional()
-      .describe('Ordered only: every message in the lookahead waits for its key, so later messages wait too.'),
+      .describe('Every message in the lookahead waits for its key, so later messages wait too.'),
+    atKeyLimit: atKeyLimit.optional().describe('Messages wait because their keys are at `maxInFlightPerKey`.'),
   })
   .meta({ id: 'PartitionLag' });
 export type PartitionLag = z.infer<typeof partitionLag>;

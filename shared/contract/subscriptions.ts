@@ -61,6 +61,16 @@ const declarations = {
     false,
     "Block a dead letter's key until it is redriven or discarded. For ordered subscriptions only.",
   ),
+  fair: setting(
+    z.boolean(),
+    false,
+    "Keys take turns, those with the fewest messages in flight first, so one key's backlog does not delay the others.",
+  ),
+  maxInFlightPerKey: setting(
+    z.int().min(1).max(limits.inFlightPerKey).nullable(),
+    null,
+    'The most messages of one key that all consumers together may hold. null means no limit.',
+  ),
   deadLetterRetentionSeconds: setting(
     retentionSeconds,
     defaults.deadLetterRetentionSeconds,

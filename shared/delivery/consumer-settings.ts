@@ -8,7 +8,8 @@ export function servedSettings(group: GroupRecord): ServedSettings {
     const { concurrency, pullBatchSize, handlerBatchSize, batchWindowSeconds, idleWaitSeconds, handlerTimeoutSeconds } =
       settings;
     const times = { batchWindowSeconds, idleWaitSeconds, handlerTimeoutSeconds };
-    return { topic, ordered, concurrency, pullBatchSize, handlerBatchSize, ...times };
+    const keys = { fair: settings.fair || undefined, maxInFlightPerKey: settings.maxInFlightPerKey ?? undefined };
+    return { topic, ordered, ...keys, concurrency, pullBatchSize, handlerBatchSize, ...times };
   });
   return { subscriptions, refreshedAt: group.refreshedAt === undefined ? undefined : isoTime(group.refreshedAt) };
 }

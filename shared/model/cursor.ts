@@ -58,10 +58,17 @@ export interface SpillState {
   readonly claimedAt?: number | undefined;
 }
 
+/** Where the keys of a fair subscription are in taking turns. Of its cursors, the one with the highest count is right. */
+export interface Turn {
+  readonly count: number;
+  /** Of the key that was served last. */
+  readonly keyHash: number;
+}
+
 export interface Cursor {
   /** Bumped by a seek. */
   readonly epoch: number;
-  /** Bumped by each ordered decision. */
+  /** Bumped by each choice among keys. */
   readonly version: number;
   /** The first offset never leased. */
   readonly next: number;
@@ -77,6 +84,7 @@ export interface Cursor {
   readonly expired: number;
   readonly skipped: number;
   readonly seekId?: string | undefined;
+  readonly turn?: Turn | undefined;
 }
 
 /** One conditional write. */
@@ -87,6 +95,7 @@ export interface CursorChange {
   readonly advance: Position | undefined;
   readonly expired: number;
   readonly ordered: boolean;
+  readonly turn?: Turn | undefined;
 }
 
 /**

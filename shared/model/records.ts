@@ -81,6 +81,16 @@ export function activeSubscriptions(group: GroupRecord): SubscriptionRecord[] {
   return group.subscriptions.filter(({ starts, deleting }) => starts && !deleting);
 }
 
+/** Whether pulls count each key's messages in flight, over all the subscription's cursors. */
+export function countsKeys({ settings }: Pick<SubscriptionRecord, 'settings'>): boolean {
+  return settings.fair || settings.maxInFlightPerKey !== null;
+}
+
+/** Whether a pull chooses among the keys in its lookahead, rather than taking the next messages of the log. */
+export function choosesByKey(subscription: SubscriptionRecord): boolean {
+  return subscription.ordered || countsKeys(subscription);
+}
+
 export function isPushEnabled({ mode, deleting, settings }: GroupRecord): boolean {
   return mode === 'push' && !deleting && settings.push !== null && !settings.paused;
 }

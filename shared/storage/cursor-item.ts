@@ -114,6 +114,7 @@ export function toCursor(item: Item): Cursor {
     skipped: item.skipped as number,
     hole: item.holeAt === undefined ? undefined : { notedAt: item.holeAt as number, below: item.holeBelow as number },
     seekId: item.seekId as string | undefined,
+    turn: item.turn === undefined ? undefined : { count: item.turn as number, keyHash: item.turnKey as number },
     leases: idsOf(item, 'L').map((id) => toLease(item, id)),
     unloaded: spill.root?.leases ? [spill.root] : [],
     spill,

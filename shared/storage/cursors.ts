@@ -128,8 +128,8 @@ export function leaseNextOffsets(
 
 /** Applies a change if the epoch, and whatever else it touches, are as they were read. */
 export function changeCursor(context: StorageContext, ref: CursorRef, change: CursorChange): Promise<CursorWrite> {
-  const { read, advance, ordered } = change;
-  const set: Item = {};
+  const { read, advance, ordered, turn } = change;
+  const set: Item = turn ? { turn: turn.count, turnKey: turn.keyHash } : {};
   const when: Clause[] = [is('epoch', read.epoch)];
   let dependsOnTree = false;
   for (const [id, lease] of change.leases) {

@@ -59,6 +59,8 @@ export interface GroupHealth {
   readonly obstacle?: Stall | undefined;
   /** A topic in which busy keys fill a partition's lookahead. */
   readonly lookaheadFullIn?: string | undefined;
+  /** The topic whose messages wait for `maxInFlightPerKey`, under the same condition. */
+  readonly keyLimitIn?: string | undefined;
 }
 
 /** Its series holds the running total of messages consumed, the lag, and the running total of failed deliveries. */

@@ -229,3 +229,13 @@ test('firing alerts can be listed newest first, across pages', async () => {
   } while (pageToken);
   expect(pages).toEqual(['ec', 'da', 'b']);
 });
+
+test('a limit per key is the cause once the messages that it holds back are old', async () => {
+  const shop = await watchedShop({ subscription: { maxInFlightPerKey: 1 } });
+  await shop.publish(numbered(3, () => ({ key: 'busy' })));
+  await shop.pull(LONG_LEASE);
+  await shop.after(5000);
+  expect((await shop.row()).stall).toBeUndefined();
+  await shop.after(40_000);
+  expect((await shop.row()).stall).toEqual({ cause: 'limit', topic: 'orders' });
+});

@@ -116,6 +116,8 @@ const fields = translated({
   maxAttempts: ['Attempts', '尝试次数'],
   retryDelaySeconds: ['Retry delay', '重试延迟'],
   delaySeconds: ['Delay', '延迟'],
+  fair: ['Keys take turns', '各键轮流处理'],
+  maxInFlightPerKey: ['Most in flight for each key', '每个键的处理中消息上限'],
   blockOnDeadLetter: ['Block a key on a dead letter', '死信阻塞同键消息'],
   deadLetterRetentionSeconds: ['Retention of dead letters', '死信保留期'],
   concurrency: ['Concurrency', '并发数'],

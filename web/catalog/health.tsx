@@ -13,7 +13,7 @@ const causes = translated({
   noTarget: ['It has no push target', '未设置推送目标'],
   blockedKey: ['A key is blocked', '有键被阻塞'],
   failing: ['Deliveries are failing', '投递持续失败'],
-  limit: ['It is at a limit on leases or on its rate', '已达到租约数或速率上限'],
+  limit: ['It is at a limit on leases, on its rate or for each key', '已达到租约数、速率或每个键的上限'],
 });
 
 /** Why a group is not draining, in one line. */

@@ -25,12 +25,23 @@ const LOOKAHEAD_CAUSES: Record<LookaheadFull['cause'], string> = {
   deadLetter: 'is a dead letter: redrive or discard it',
 };
 
-function lookaheadNote({ topic, partition, member, lookaheadFull }: PartitionLag): string {
-  if (!lookaheadFull) return '';
-  const { key, offset, cause, waiting } = lookaheadFull;
-  const where = `${topic} partition ${partition}${member === undefined ? '' : ` for ${terminalSafeLine(member)}`}`;
+function placeOf({ topic, partition, member }: PartitionLag): string {
+  return `${topic} partition ${partition}${member === undefined ? '' : ` for ${terminalSafeLine(member)}`}`;
+}
+
+function keyLimitNote(row: PartitionLag): string {
+  if (!row.atKeyLimit) return '';
+  const { key, keys, waiting } = row.atKeyLimit;
+  const most = key === undefined ? '' : ` Key ${jsonLine(key)} has the most.`;
+  const what = `${pluralize(waiting, 'message')} of ${pluralize(keys, 'key')}`;
+  return `\nmaxInFlightPerKey holds back ${what} in ${placeOf(row)}.${most}`;
+}
+
+function lookaheadNote(row: PartitionLag): string {
+  if (!row.lookaheadFull) return '';
+  const { key, offset, cause, waiting } = row.lookaheadFull;
   const what = `${pluralize(waiting, 'unfinished message')}${key === undefined ? '' : ` of key ${jsonLine(key)}`}`;
-  return `\nThe lookahead of ${where} is full, with ${what}. Offset ${offset} ${LOOKAHEAD_CAUSES[cause]}.`;
+  return `\nThe lookahead of ${placeOf(row)} is full, with ${what}. Offset ${offset} ${LOOKAHEAD_CAUSES[cause]}.`;
 }
 
 function effectOf({ replayed, matching, skipped, deadLetters }: SeekResult): string {
@@ -86,7 +97,7 @@ export const deliveryCommands = [
       (partitions.some((each) => each.leasesFull)
         ? '\nSo many leases are open that no more are given until some end.'
         : '') +
-      [...partitions, ...failPartitions].map(lookaheadNote).join(''),
+      [...partitions, ...failPartitions].map((row) => keyLimitNote(row) + lookaheadNote(row)).join(''),
   }),
   routeCommand('seek', {
     usage: 'seek <group> <topic>',

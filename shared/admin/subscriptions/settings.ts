@@ -14,6 +14,7 @@ import type { GroupRecord, SubscriptionRecord } from '../../model/records.ts';
 import { groups } from '../../storage/catalog.ts';
 import { wakeGroup } from '../../wakeups/wake.ts';
 import { type Author, requireUndeclared, withoutUndefined } from '../author.ts';
+import { requireUpgradedFor } from '../upgrade-guard.ts';
 import { confirmSuitsTopic, requireSuitsTopic, type TopicConstraints } from './topic-rules.ts';
 
 /**
@@ -66,6 +67,7 @@ export async function updateSubscription(
   const group = await requireGroup(context, names.group);
   const subscription = requireSubscription(group, names.topic);
   requireUndeclared(author, subscription, `The subscription of "${names.group}" to "${names.topic}"`);
+  await requireUpgradedFor(context, changes);
   const topic = await requireTopic(context, names.topic);
   const updated = await editSubscription(context, group, subscription, async (current) => {
     author.precondition?.(current);

@@ -21,6 +21,7 @@ import type { Author } from '../author.ts';
 import { chooseStore } from '../stores/choose-store.ts';
 import { withGrant } from '../topics/grants.ts';
 import { ensureTopic } from '../topics/lifecycle.ts';
+import { requireUpgradedFor } from '../upgrade-guard.ts';
 import { changedSettings, editSubscription } from './settings.ts';
 import { confirmSuitsTopic } from './topic-rules.ts';
 import { abandonSubscription, removeSubscription } from './unsubscribe.ts';
@@ -46,6 +47,7 @@ export async function subscribe(
     const detail = `topic: "${topicName}" is closed. Ask an owner to add "${groupName}" to its allowedGroups.`;
     throw new HeadraceError('topic_closed', detail, { field: 'topic' });
   }
+  await requireUpgradedFor(context, changes);
   const proposed: SubscriptionRecord = {
     id: randomId(context.random),
     createdAt: context.clock.now(),

@@ -3,7 +3,7 @@ import { refreshSubscription, resolveSubscriptions } from '../../catalog/resolve
 import { cursorOwnersOf, isPaused, subscriptionPartitionsOf } from '../../catalog/subscription-partitions.ts';
 import type { Context } from '../../context/context.ts';
 import { HeadraceError, hasCode } from '../../contract/errors.ts';
-import type { GroupLag, LookaheadFull, PartitionLag } from '../../contract/positions.ts';
+import type { GroupLag, PartitionLag } from '../../contract/positions.ts';
 import { groupBy } from '../../lib/collections.ts';
 import { inParallel } from '../../lib/concurrency.ts';
 import { firstSegment, segmentsIn } from '../../log/find-position.ts';
@@ -35,7 +35,7 @@ export async function measureLag(
   group: GroupRecord,
   only: { topic?: string; member?: string; maxCursors?: number } = {},
   /** Reading the lookahead costs as much as a pull, so most measurements leave it out. */
-  diagnose?: (snapshot: PartitionSnapshot) => Promise<LookaheadFull | undefined>,
+  diagnose?: (snapshot: PartitionSnapshot) => Promise<Pick<PartitionLag, 'lookaheadFull' | 'atKeyLimit'> | undefined>,
 ): Promise<GroupLag> {
   if (only.topic !== undefined) requireSubscription(group, only.topic);
   const [cached, cursorOwners, assignment] = await Promise.all([
@@ -76,7 +76,7 @@ export async function measureLag(
   const all = await inParallel(snapshots, async (snapshot, index) => ({
     ...(await partitionLag(context, snapshot, inTimers[index], reads)),
     assignee: assigneeOf(assignment, snapshot.ref),
-    lookaheadFull: await diagnose?.(snapshot),
+    ...(await diagnose?.(snapshot)),
   }));
   // Retries also wait for partitions that have no row, such as one that was removed.
   const withoutRow =

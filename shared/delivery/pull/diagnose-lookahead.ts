@@ -16,7 +16,10 @@ import type { GroupRecord } from '../../model/records.ts';
 import { measureLag } from '../cursor/lag.ts';
 import { withSpilled } from '../cursor/load-spilled.ts';
 import type { PartitionSnapshot } from '../cursor/partition-snapshot.ts';
-import { selectOrdered } from './select-messages.ts';
+import { KeyLimitDiagnosis } from './diagnose-key-limit.ts';
+import type { KeyChoice } from './lease-request.ts';
+import type { PullBudget } from './message-selector.ts';
+import { selectByKey } from './select-messages.ts';
 
 /** How long one report may read lookaheads. */
 const DIAGNOSIS_MS = 10_000;
@@ -30,7 +33,7 @@ const CAUSES: Record<LeaseState, LookaheadFull['cause']> = {
   blocked: 'deadLetter',
 };
 
-/** Like `measureLag`, and also reports each partition whose lookahead is full. */
+/** Like `measureLag`, and also reports each partition whose lookahead is full, or that has keys at their limit. */
 export async function diagnoseLag(
   context: Context,
   group: GroupRecord,
@@ -38,8 +41,13 @@ export async function diagnoseLag(
   readingMs = DIAGNOSIS_MS,
 ): Promise<GroupLag> {
   const until = context.clock.now() + readingMs;
+  const budget = { messages: 1, bytes: 0, empty: true, defersIsolated: false, fillUntil: until, searchUntil: until };
+  const keyLimits = new KeyLimitDiagnosis(context, budget);
   const lag = await measureLag(context, group, only, (snapshot) =>
-    bestEffort(context, 'reading a lookahead', () => diagnoseLookahead(context, snapshot, until)),
+    bestEffort(context, 'reading a lookahead', async () => {
+      const { choice, atKeyLimit } = (await keyLimits.of(snapshot)) ?? {};
+      return { atKeyLimit, lookaheadFull: await diagnoseLookahead(context, snapshot, { budget, choice }) };
+    }),
   );
   return withinResponse(lag);
 }
@@ -58,23 +66,22 @@ function withinResponse(lag: GroupLag): GroupLag {
 
 /**
  * If a pull would get nothing because its lookahead is full, names the key that fills most of it. It selects as a pull
- * does, and writes nothing. It gives up at the time `until`, and the process's next call goes on from there.
+ * does, and writes nothing. It gives up when the budget's time is over, and the process's next call goes on from there.
  */
 async function diagnoseLookahead(
   context: Context,
   read: PartitionSnapshot,
-  until: number,
+  { budget, choice }: { budget: PullBudget; choice: KeyChoice | undefined },
 ): Promise<LookaheadFull | undefined> {
   const now = context.clock.now();
-  if (!read.resolved.subscription.ordered || now >= until) return undefined;
+  if (!(read.resolved.subscription.ordered || choice) || now >= budget.searchUntil) return undefined;
   const spilled = sumOf(read.cursor.unloaded, ({ messages }) => messages);
   const unfinished = spilled + unfinishedBelow(read.cursor, read.log.head.nextOffset).size;
   if (unfinished <= limits.orderedLookaheadMessages && !isFull(read.cursor)) return undefined;
   const snapshot = await withSpilled(context, read, ALL_LEASES);
   const blockers = partsOf(snapshot.cursor).filter((part) => !isAvailable(part, now));
   if (blockers.length === 0) return undefined;
-  const budget = { messages: 1, bytes: 0, empty: true, defersIsolated: false, fillUntil: until, searchUntil: until };
-  const selection = await selectOrdered(context, snapshot, { now, budget });
+  const selection = await selectByKey(context, snapshot, { now, budget, choice });
   if (selection?.limit !== 'lookahead' || selection.selector.hasMessages) return undefined;
   const byKey = [...groupBy(selection.selector.passed, ({ orderingKey }) => orderingKey)];
   const blocked = offsetsOf(blockers);

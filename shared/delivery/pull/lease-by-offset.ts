@@ -13,6 +13,7 @@ import {
 import { CursorUpdate, refundAttempt } from '../../model/cursor-update.ts';
 import type { MessageMetadata } from '../../model/message.ts';
 import { OffsetSet } from '../../model/offset-set.ts';
+import { choosesByKey } from '../../model/records.ts';
 import { changeCursor } from '../../storage/cursors.ts';
 import { deadPart } from '../cursor/move-failed-messages.ts';
 import type { PartitionSnapshot } from '../cursor/partition-snapshot.ts';
@@ -85,7 +86,8 @@ export async function leaseByOffset(
 
   if (update.isEmpty) return nothingFound(found);
   if (taken.first < cursor.next) context.logEvent('retake');
-  const write = await changeCursor(context, ref, update.toChange(resolved.subscription.ordered));
+  const turn = taken.isEmpty ? undefined : leaseRequest.choice?.fair?.turn;
+  const write = await changeCursor(context, ref, { ...update.toChange(choosesByKey(resolved.subscription)), turn });
   await recordExpired(context, snapshot, selector.expired, write);
   if (typeof write !== 'string') {
     // A message that was never started did not fail.
@@ -96,7 +98,7 @@ export async function leaseByOffset(
       reason: EXPIRED_REASON,
     });
   }
-  return { outcome: 'wrote', write, isolated: selector.isolated };
+  return { outcome: 'wrote', write, isolated: selector.isolated, slotOf: leaseRequest.choice && slotOf };
 }
 
 /** Everything in the leases that hold any of these offsets. */

@@ -8,33 +8,52 @@ import {
   isFull,
   isMoving,
   LEASE_ID_CHARACTERS,
+  type Lease,
   type LeasePart,
   offsetsOf,
   partsOf,
 } from '../../model/cursor.ts';
+import { OffsetSet } from '../../model/offset-set.ts';
+import { choosesByKey, countsKeys } from '../../model/records.ts';
 import { putCursor } from '../../storage/cursors.ts';
 import { backoff } from '../../storage/retry.ts';
 import { hasWork, maintainCursor } from '../cursor/maintain-cursor.ts';
 import { completeMove } from '../cursor/move-failed-messages.ts';
 import { type PartitionSnapshot, readSnapshot } from '../cursor/partition-snapshot.ts';
 import { handleHole } from './handle-hole.ts';
+import { leaseAcrossPartitions } from './lease-across-partitions.ts';
 import { leaseByOffset } from './lease-by-offset.ts';
 import { leaseNewMessages, selectNewMessages } from './lease-new-messages.ts';
-import type { LeaseRequest, LeaseResult } from './lease-request.ts';
+import type { KeyChoice, LeaseRequest, LeaseResult } from './lease-request.ts';
 import { loadLeasedMessages } from './load-leased-messages.ts';
 import type { PullBatch } from './pull-batch.ts';
-import { type Selection, selectOrdered, selectRedeliveries } from './select-messages.ts';
+import { type Selection, selectByKey, selectRedeliveries } from './select-messages.ts';
 import { SpilledLeases } from './spilled-leases.ts';
 
 /** The most writes that one pull makes to one cursor before it moves to the next. */
 const MAX_STEPS = 24;
 const MAX_CONFLICTS = 8;
 
-/** Leases messages from one partition into the batch: read, decide, write conditionally, and retry on a conflict. */
+/** Leases messages into the batch from one partition, or from all of its subscription's if that counts keys. */
 export async function leaseFromPartition(context: Context, first: PartitionSnapshot, batch: PullBatch): Promise<void> {
+  const lease = async (snapshot: PartitionSnapshot, choice?: KeyChoice): Promise<boolean> => {
+    const before = batch.messages.length;
+    return (await leaseFromCursor(context, snapshot, batch, choice)) && batch.messages.length === before;
+  };
+  await (countsKeys(first.resolved.subscription) ? leaseAcrossPartitions(context, first, batch, lease) : lease(first));
+}
+
+/** Reads, decides, writes conditionally, and retries on a conflict. Returns whether the cursor has changed since `first`. */
+async function leaseFromCursor(
+  context: Context,
+  first: PartitionSnapshot,
+  batch: PullBatch,
+  choice: KeyChoice | undefined,
+): Promise<boolean> {
   let read: PartitionSnapshot | undefined = first;
   let leaseId = randomId(context.random, LEASE_ID_CHARACTERS);
   let isolated = false;
+  let slotOf: ((offset: number) => number) | undefined;
   let conflicts = 0;
   const served: LeasePart[] = [];
   const spilled = new SpilledLeases(context, batch.budget.cursorBytes);
@@ -46,14 +65,18 @@ export async function leaseFromPartition(context: Context, first: PartitionSnaps
     const own = snapshot.cursor.leases.find(({ id }) => id === leaseId);
     if (own) {
       const wasFresh = own.start >= first.cursor.next;
-      await loadLeasedMessages(context, snapshot, own, batch, isolated);
-      if (batch.isFull || wasFresh || snapshot.resolved.subscription.ordered) return;
+      await loadLeasedMessages(context, snapshot, slotOf ? inRuns(own, slotOf) : own, batch, isolated);
+      if (batch.isFull || wasFresh || choosesByKey(snapshot.resolved.subscription)) return true;
       leaseId = randomId(context.random, LEASE_ID_CHARACTERS);
       served.push(...own.parts);
     } else if (!hasWork(snapshot, now) || batch.isOutOfTime(now) || areAvailableAgain(served, snapshot.cursor, now)) {
-      return;
+      return step > 0;
+    } else if (choice?.fair && conflicts > 0) {
+      // The pull that came first has changed whose turn it is.
+      return true;
     } else if (conflicts === MAX_CONFLICTS) {
-      return batch.noteLimit(snapshot, 'contention');
+      batch.noteLimit(snapshot, 'contention');
+      return true;
     } else if (!snapshot.stored) {
       const created: boolean = await putCursor(context, snapshot.ref, snapshot.cursor);
       if (created) {
@@ -64,14 +87,23 @@ export async function leaseFromPartition(context: Context, first: PartitionSnaps
       const { consumer, leaseMs, budget } = batch;
       leaseId = spilled.idFor(snapshot, leaseId);
       const hadConflict = conflicts > 0;
-      const leaseRequest = { leaseId, member: consumer.digest, now, leaseMs, budget, hadConflict, piggybackedAck };
+      const leaseRequest = {
+        leaseId,
+        member: consumer.digest,
+        now,
+        leaseMs,
+        budget,
+        hadConflict,
+        piggybackedAck,
+        choice,
+      };
       batch.noteAttempt(snapshot, leaseId);
       const result = await tryLease(context, snapshot, batch, leaseRequest);
-      if (result.outcome === 'nothing') return;
-      if (result.outcome === 'hole' && !(await handleHole(context, snapshot, result.slot))) return;
+      if (result.outcome === 'nothing') return step > 0;
+      if (result.outcome === 'hole' && !(await handleHole(context, snapshot, result.slot))) return step > 0;
       if (result.outcome === 'wrote') {
         const { write } = result;
-        isolated = result.isolated;
+        ({ isolated, slotOf } = result);
         if (typeof write === 'string') {
           context.logEvent('lease lost');
           if (write === 'unanswered') spilled.noteUnanswered();
@@ -89,6 +121,19 @@ export async function leaseFromPartition(context: Context, first: PartitionSnaps
     }
     read = await readSnapshot(context, snapshot);
   }
+  return true;
+}
+
+/** The lease with a part for each run of its offsets, so that loading it skips the slots in between. */
+function inRuns(lease: Lease, slotOf: (offset: number) => number): Lease {
+  const parts = lease.parts.flatMap((part) =>
+    part.offsets.runs.map(([from, to]) => ({
+      ...part,
+      offsets: OffsetSet.range(from, to),
+      slot: Math.max(part.slot, slotOf(from)),
+    })),
+  );
+  return { ...lease, parts };
 }
 
 /** Whether messages that this pull already holds can be leased again, because their lease expired or was released. */
@@ -115,8 +160,8 @@ async function tryLease(
     return lease(context, snapshot, leaseRequest, selection);
   };
   if (atInFlightLimit(cursor, leaseRequest.now, cursorBytes)) return heldBack('leases');
-  if (resolved.subscription.ordered) {
-    const selection = await selectOrdered(context, snapshot, leaseRequest);
+  if (choosesByKey(resolved.subscription)) {
+    const selection = await selectByKey(context, snapshot, leaseRequest);
     return selection ? write(leaseByOffset, selection) : heldBack('time');
   }
   const leaseRedeliveries = async (): Promise<LeaseResult> => {

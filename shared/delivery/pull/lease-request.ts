@@ -1,10 +1,19 @@
-import type { LeasePart } from '../../model/cursor.ts';
+import type { LeasePart, Turn } from '../../model/cursor.ts';
 import { OffsetSet } from '../../model/offset-set.ts';
 import type { LeaseRef } from '../../model/receipt.ts';
 import type { CursorWrite } from '../../storage/cursors.ts';
 import type { PartitionSnapshot } from '../cursor/partition-snapshot.ts';
 import type { ScanResult } from '../cursor/scan-messages.ts';
+import type { KeyCounts } from './key-policy.ts';
 import type { PullBudget } from './message-selector.ts';
+
+/** What a pull has found and decided over all of a subscription's cursors; see lease-across-partitions.ts. */
+export interface KeyChoice {
+  /** The messages that count towards each key's limit in the other cursors. */
+  readonly elsewhere: KeyCounts;
+  /** The only messages to take from this cursor, and the turn to record with them. */
+  readonly fair?: { readonly offsets: ReadonlySet<number>; readonly turn: Turn } | undefined;
+}
 
 /** What a pull asks of one cursor. */
 export interface LeaseRequest {
@@ -18,6 +27,7 @@ export interface LeaseRequest {
   readonly hadConflict: boolean;
   /** An ack to write together with a new lease. */
   readonly piggybackedAck: LeaseRef | undefined;
+  readonly choice: KeyChoice | undefined;
 }
 
 /** A new lease's `started` set: empty if starts are to be reported. In a fail topic, any attempt may be the last. */
@@ -34,7 +44,14 @@ export function initialStarts(
 export type LeaseResult =
   | { readonly outcome: 'nothing' }
   | { readonly outcome: 'hole'; readonly slot: number }
-  | { readonly outcome: 'wrote'; readonly write: CursorWrite; readonly isolated: boolean; readonly carried?: boolean };
+  | {
+      readonly outcome: 'wrote';
+      readonly write: CursorWrite;
+      readonly isolated: boolean;
+      readonly carried?: boolean;
+      /** The slots of the lease's messages, if they may lie far apart. */
+      readonly slotOf?: ScanResult['slotOf'];
+    };
 
 /** The result of a scan that found nothing to write. */
 export function nothingFound({ segments }: ScanResult): LeaseResult {

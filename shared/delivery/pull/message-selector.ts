@@ -36,6 +36,8 @@ export interface PullBudget {
 export interface SelectionRules {
   readonly now: number;
   readonly ordered: boolean;
+  /** Whether the selection covers the whole lookahead, and so must pass what it does not take. */
+  readonly byKey: boolean;
   readonly maxAttempts: SubscriptionSettings['maxAttempts'];
   /** Whether the message is for this subscription and member at all. */
   readonly matches: (metadata: MessageMetadata) => boolean;
@@ -104,27 +106,28 @@ export class MessageSelector {
   offer(metadata: MessageMetadata): OfferAnswer {
     const filledAt = this.taken[this.#budget.messages - 1]?.offset;
     if (filledAt !== undefined && metadata.offset > filledAt + FIFO_SEARCH_OFFSETS) return 'refuse';
-    const { now, ordered, maxAttempts, matches } = this.#rules;
+    const { now, byKey, maxAttempts, matches } = this.#rules;
     const { part, leaseId } = this.#holderOf(metadata.offset);
     if (part && !isAvailable(part, now)) return this.#pass(metadata);
     if (!matches(metadata)) return this.#mayChange(leaseId) ? this.#drop(metadata) : 'refuse';
     if (hasExpired(metadata, now)) return this.#mayChange(leaseId) ? this.#expire(metadata) : 'refuse';
-    if (!this.#keys.admits(metadata.orderingKey)) return this.#pass(metadata);
+    if (!this.#keys.admits(metadata)) return this.#pass(metadata);
 
     const attemptsLeft =
       part?.state === 'held' ? maxAttempts - metadata.priorAttempts - part.attempt : Number.POSITIVE_INFINITY;
     if (attemptsLeft <= 0 && !this.#unstarted.has(metadata.offset)) {
       if (!this.#mayChange(leaseId)) return 'refuse';
       this.dying.push(metadata);
-      this.#keys.leaveOut(metadata.orderingKey);
+      this.#keys.leaveOut(metadata);
       return this.#drop(metadata);
     }
     if (attemptsLeft <= 1 && (this.hasMessages || this.#budget.defersIsolated)) {
       this.deferredIsolated = true;
-      // An unordered pull reaches new messages in a selection of their own.
-      return ordered ? this.#pass(metadata) : 'refuse';
+      // Any other pull reaches new messages in a selection of their own.
+      return byKey ? this.#pass(metadata) : 'refuse';
     }
     if (part && this.#isFarFromTaken(metadata)) return this.#pass(metadata);
+    if (!this.#keys.takes(metadata, attemptsLeft <= 1)) return this.#pass(metadata);
     return this.#fits(metadata) && this.#mayChange(leaseId) ? this.#take(metadata, attemptsLeft) : 'refuse';
   }
 
@@ -182,7 +185,7 @@ export class MessageSelector {
       return 'refuse';
     }
     this.passed.push(metadata);
-    this.#keys.leaveOut(metadata.orderingKey);
+    this.#keys.leaveOut(metadata);
     return 'more';
   }
 

@@ -3,7 +3,7 @@ import { inParallel } from '../../lib/concurrency.ts';
 import type { Cursor, CursorRef } from '../../model/cursor.ts';
 import { OffsetSet } from '../../model/offset-set.ts';
 import { type LeaseReceipts, leaseOf } from '../../model/receipt.ts';
-import type { GroupRecord, SubscriptionRecord } from '../../model/records.ts';
+import { choosesByKey, type GroupRecord, type SubscriptionRecord } from '../../model/records.ts';
 import { cursorName } from '../../storage/cursors.ts';
 import type { PartitionSnapshot } from '../cursor/partition-snapshot.ts';
 import { ackLeases, afterAck } from '../settle/ack.ts';
@@ -18,7 +18,7 @@ interface WaitingAck extends LeaseReceipts {
 }
 
 /**
- * The acks that came with a pull. An ack of a whole lease of an unordered subscription is delayed, and written together
+ * The acks that came with a pull. Unless pulls choose by key, an ack of a whole lease is delayed, and written together
  * with the next lease on the same cursor. That halves a busy consumer's writes. Until then the pull treats the acked
  * lease as gone. The pull must call `finish` before it waits or returns.
  */
@@ -49,7 +49,7 @@ export class PiggybackedAcks {
       { receipts, field: 'ack' },
       async (group, subscription, leases) => {
         const name = cursorName(cursorOf(leases));
-        const mayWait = !subscription.ordered && !this.#waiting.has(name);
+        const mayWait = !choosesByKey(subscription) && !this.#waiting.has(name);
         const whole = mayWait ? leases.find(({ offsets, count }) => offsets.size >= count) : undefined;
         if (whole) this.#waiting.set(name, { ...whole, subscription });
         const others = leases.filter((leaseReceipts) => leaseReceipts !== whole);

@@ -1,5 +1,6 @@
 import type { SubscriptionPartition } from '../../catalog/subscription-partitions.ts';
 import type { HeldBack, PulledMessage } from '../../contract/delivery.ts';
+import { choosesByKey } from '../../model/records.ts';
 import type { PartitionSnapshot } from '../cursor/partition-snapshot.ts';
 import { KnownPartitions } from './known-partitions.ts';
 import type { PullBudget } from './message-selector.ts';
@@ -24,7 +25,7 @@ export class PullBatch {
   readonly acks: PiggybackedAcks;
   /** The limit that the current pass over the partitions met last. */
   heldBack: HeldBack | undefined;
-  /** Whether an ordered partition had messages that were due, whether or not their keys were free. */
+  /** Whether a partition that is pulled by key had messages that were due, whether or not their keys were free. */
   sawOrderedWork = false;
   /** Where the current pass left a message that must come alone. */
   #deferred: PartitionSnapshot | undefined;
@@ -86,14 +87,22 @@ export class PullBatch {
   }
 
   noteSelection(snapshot: PartitionSnapshot, { limit, selector }: Selection): void {
-    const { ordered, settings } = snapshot.resolved.subscription;
-    this.sawOrderedWork ||= ordered && settings.delaySeconds === 0;
+    const { subscription } = snapshot.resolved;
+    this.sawOrderedWork ||= choosesByKey(subscription) && subscription.settings.delaySeconds === 0;
     if (limit) this.noteLimit(snapshot, limit);
     if (selector.deferredIsolated) this.#deferred ??= snapshot;
   }
 
   noteLimit({ log: { topic, partition } }: PartitionSnapshot, limit: HeldBack['limit']): void {
     this.heldBack = { limit, topic, partition };
+  }
+
+  /** Takes back messages that were added. The caller must release them. */
+  withdraw(messages: readonly PulledMessage[]): void {
+    const withdrawn = new Set(messages);
+    this.messages.push(...this.messages.splice(0).filter((message) => !withdrawn.has(message)));
+    const empty = this.messages.length === 0;
+    this.#budget = { ...this.#budget, messages: this.#budget.messages + messages.length, empty };
   }
 
   add(messages: readonly PulledMessage[], bytes: number, deadline: number): void {

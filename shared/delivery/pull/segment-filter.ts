@@ -4,6 +4,7 @@ import type { Context } from '../../context/context.ts';
 import { inParallel } from '../../lib/concurrency.ts';
 import { mayContain } from '../../model/bloom-filter.ts';
 import { oldestUnfinished } from '../../model/cursor.ts';
+import { choosesByKey } from '../../model/records.ts';
 import type { Segment } from '../../storage/segments.ts';
 import { loadOldest } from '../cursor/load-spilled.ts';
 import { type PartitionSnapshot, readSnapshots } from '../cursor/partition-snapshot.ts';
@@ -15,7 +16,7 @@ export function selectionRules({ resolved, ref, broadcastMember }: PartitionSnap
   const matches: SelectionRules['matches'] = ref.retries
     ? ({ member }) => member === undefined || member === broadcastMember?.name
     : ({ tag }) => tags.size === 0 || tags.has(tag);
-  return { now, ordered, maxAttempts: settings.maxAttempts, matches };
+  return { now, ordered, byKey: choosesByKey(resolved.subscription), maxAttempts: settings.maxAttempts, matches };
 }
 
 export function isDue({ resolved, ref }: PartitionSnapshot, segment: Segment, now: number): boolean {

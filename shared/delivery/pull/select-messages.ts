@@ -1,12 +1,24 @@
 import type { Context } from '../../context/context.ts';
 import type { HeldBack } from '../../contract/delivery.ts';
-import { isAvailable, isFull, type LeasePart, PENDING_LEASE_ID, partsOf, unfinishedBelow } from '../../model/cursor.ts';
+import { isAvailable, isFull, type LeasePart, partsOf, unfinishedBelow } from '../../model/cursor.ts';
 import type { MessageMetadata } from '../../model/message.ts';
 import type { OffsetSet } from '../../model/offset-set.ts';
 import { Lookahead } from '../cursor/lookahead.ts';
 import type { PartitionSnapshot } from '../cursor/partition-snapshot.ts';
 import { type ScanRequest, type ScanResult, scanMessages } from '../cursor/scan-messages.ts';
-import { anyKey, keyOrder } from './key-policy.ts';
+import {
+  anyKey,
+  type Candidate,
+  countByKey,
+  type KeyCounts,
+  KeyLimit,
+  type KeyPolicy,
+  keyOrder,
+  listCandidates,
+  onlyOffsets,
+} from './key-policy.ts';
+import type { KeyChoice } from './lease-request.ts';
+import { countedForLimit, heldParts } from './leased-keys.ts';
 import { MessageSelector, type PullBudget } from './message-selector.ts';
 import { SegmentFilter, selectionRules } from './segment-filter.ts';
 
@@ -24,6 +36,7 @@ export interface Selection {
 interface SelectionRequest {
   readonly now: number;
   readonly budget: PullBudget;
+  readonly choice?: KeyChoice | undefined;
 }
 
 /** Selects among these offsets of an unordered subscription. */
@@ -55,34 +68,63 @@ export async function selectRedeliveries(
 }
 
 /**
- * Selects the oldest unfinished messages of keys that are not in flight, and passes the other keys. Undefined if
- * the time ran out before it knew which keys are in flight.
+ * Selects the oldest unfinished messages that key order, the limit per key and the keys' turns allow, and passes the
+ * others. Undefined if the time ran out before it knew which keys are in flight.
  */
-export async function selectOrdered(
+export function selectByKey(
   context: Context,
   snapshot: PartitionSnapshot,
   request: SelectionRequest,
 ): Promise<Selection | undefined> {
-  const { cursor, log } = snapshot;
-  const { now, budget } = request;
+  const offsets = request.choice?.fair?.offsets;
+  if (!offsets) return selectInLookahead(context, snapshot, request, (keys) => keys);
+  const budget = { ...request.budget, messages: Math.min(request.budget.messages, Math.max(1, offsets.size)) };
+  return selectInLookahead(context, snapshot, { ...request, budget }, (keys) => onlyOffsets(keys, offsets));
+}
+
+/** Every message in the lookahead that `selectByKey` could take, given room. The selection itself takes none. */
+export async function findCandidates(
+  context: Context,
+  snapshot: PartitionSnapshot,
+  request: SelectionRequest,
+): Promise<{ candidates: Candidate[]; selection: Selection | undefined }> {
+  const candidates: Candidate[] = [];
+  const selection = await selectInLookahead(context, snapshot, request, (keys) => listCandidates(keys, candidates));
+  return { candidates, selection };
+}
+
+async function selectInLookahead(
+  context: Context,
+  snapshot: PartitionSnapshot,
+  request: SelectionRequest,
+  narrow: (keys: KeyPolicy) => KeyPolicy,
+): Promise<Selection | undefined> {
+  const { cursor, log, resolved } = snapshot;
+  const { now, budget, choice } = request;
+  const { ordered, settings } = resolved.subscription;
   // The caller loads every lease, unless the cursor had no work an instant ago.
   if (cursor.unloaded.length > 0) return undefined;
   const lookahead = new Lookahead(context, snapshot);
-  const held = cursor.leases
-    .flatMap(({ id, parts }) => (id === PENDING_LEASE_ID ? [] : parts))
-    .filter(({ state }) => state === 'held');
+  const held = heldParts(cursor, now);
   const metadataIn = (parts: readonly LeasePart[]): Promise<MessageMetadata[] | undefined> =>
     lookahead.metadataIn(parts, () => isOutOfTime(context, budget, !budget.empty));
-  const inFlight = await metadataIn(budget.sqsFifo ? [] : held.filter((part) => !isAvailable(part, now)));
-  const expired = inFlight && (await metadataIn(held.filter((part) => isAvailable(part, now))));
+  const inFlight = await metadataIn(budget.sqsFifo && !choice ? [] : held.inFlight);
+  const expired = inFlight && (await metadataIn(held.expired));
   if (!inFlight || !expired) return undefined;
-  const selector = new MessageSelector(cursor, budget, selectionRules(snapshot, now), keyOrder(inFlight));
+  const order = ordered ? keyOrder(budget.sqsFifo ? [] : inFlight) : anyKey;
+  const leased = (): KeyCounts => countByKey(countedForLimit({ inFlight, expired }, budget), choice?.elsewhere);
+  const keyLimit =
+    settings.maxInFlightPerKey === null
+      ? undefined
+      : new KeyLimit(order, settings.maxInFlightPerKey, leased(), budget.sqsFifo ? [] : expired);
+  const selector = new MessageSelector(cursor, budget, selectionRules(snapshot, now), narrow(keyLimit ?? order));
   const full = cursor.next < log.head.nextOffset && isFull(cursor, budget.cursorBytes);
   const wanted = unfinishedBelow(cursor, full ? 0 : log.head.nextOffset);
   const selection = await select(context, snapshot, request, { wanted, selector }, (scan) => lookahead.scan(scan));
   // With no limit on open leases, a cursor can be full only of waiting messages.
   const fullOf = isFull(cursor, Number.POSITIVE_INFINITY) ? 'lookahead' : 'leases';
-  return { ...selection, expired, limit: selection.limit ?? (full ? fullOf : undefined) };
+  const limit = selection.limit ?? (full ? fullOf : undefined) ?? (keyLimit?.reached ? 'keyLimit' : undefined);
+  return { ...selection, expired: ordered ? expired : [], limit };
 }
 
 function isOutOfTime({ clock }: Context, budget: PullBudget, hasMessages: boolean): boolean {

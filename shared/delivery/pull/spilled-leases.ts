@@ -3,6 +3,7 @@ import { randomId } from '../../lib/random.ts';
 import { isFull, LEASE_ID_CHARACTERS, LEASES_PER_WRITE } from '../../model/cursor.ts';
 import { summaryOf } from '../../model/lease-tree.ts';
 import { ALL_LEASES, type LeaseQuery } from '../../model/lease-tree-search.ts';
+import { choosesByKey } from '../../model/records.ts';
 import { backoff } from '../../storage/retry.ts';
 import { withCursor, withSpilled } from '../cursor/load-spilled.ts';
 import { hasWork } from '../cursor/maintain-cursor.ts';
@@ -57,7 +58,7 @@ export class SpilledLeases {
       if (hasOwn(snapshot)) context.logEvent('own lease found spilled');
     }
     if (hasOwn(snapshot) || !snapshot.cursor.spill.root || !hasWork(snapshot, context.clock.now())) return snapshot;
-    return snapshot.resolved.subscription.ordered || this.#loads++ < MAX_LOADS ? this.#load(snapshot) : snapshot;
+    return choosesByKey(snapshot.resolved.subscription) || this.#loads++ < MAX_LOADS ? this.#load(snapshot) : snapshot;
   }
 
   /** While another request spills, the pull waits only if the cursor is too full for its lease. */
@@ -72,14 +73,18 @@ export class SpilledLeases {
     return snapshot;
   }
 
-  /** An ordered pull needs every lease, to know the keys in flight. Others need only those that have ended. */
+  /** A pull that chooses by key needs every lease, to know the keys in flight. Others need only those that have ended. */
   async #load(read: PartitionSnapshot): Promise<PartitionSnapshot> {
     const now = this.#context.clock.now();
     const ended: LeaseQuery = {
       mayMatch: ({ earliestDeadline, first }) => earliestDeadline <= now || first < read.log.head.startOffset,
       limit: LEASES_PER_WRITE,
     };
-    const snapshot = await withSpilled(this.#context, read, read.resolved.subscription.ordered ? ALL_LEASES : ended);
+    const snapshot = await withSpilled(
+      this.#context,
+      read,
+      choosesByKey(read.resolved.subscription) ? ALL_LEASES : ended,
+    );
     const { leases, spill } = snapshot.cursor;
     if (!spill.root || !ended.mayMatch(spill.root)) return snapshot;
     if (leases.some((lease) => lease.spilled && ended.mayMatch(summaryOf(lease)))) {

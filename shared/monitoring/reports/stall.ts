@@ -16,7 +16,7 @@ interface Pace {
 /** Why a group is not draining, if a cause is known. */
 export function stallOf({ settings }: GroupRecord, { lag, health }: GroupSample, pace: Pace): Stall | undefined {
   if (!health) return undefined;
-  const { obstacle, retrying, deadLetters, reason, lookaheadFullIn } = health;
+  const { obstacle, retrying, deadLetters, reason, lookaheadFullIn, keyLimitIn } = health;
   const { lagSeconds, consumedPerSecond, failedPerSecond } = pace;
   const mostlyFails = failedPerSecond > consumedPerSecond && lag + deadLetters > 0;
   const waitsForRetries =
@@ -25,6 +25,7 @@ export function stallOf({ settings }: GroupRecord, { lag, health }: GroupSample,
   const failuresComeFirst = !obstacle || obstacle.cause === 'limit';
   if (failuresComeFirst && (mostlyFails || waitsForRetries)) return { cause: 'failing', reason };
   if (lookaheadFullIn) return { cause: 'blockedKey', topic: lookaheadFullIn };
+  if (keyLimitIn) return { cause: 'limit', topic: keyLimitIn };
   const maxPerSecond = settings.push?.maxMessagesPerSecond ?? Number.POSITIVE_INFINITY;
   const isRateLimited = lagSeconds >= GRACE_SECONDS && consumedPerSecond >= AT_RATE_LIMIT * maxPerSecond;
   return obstacle ?? (isRateLimited ? { cause: 'limit' } : undefined);

@@ -39,7 +39,9 @@ const limitMeanings: Record<keyof typeof limits, string> = {
   ticketSeconds: 'How long a ticket for wake-ups can be used.',
   connectionSeconds: 'How long a connection for wake-ups lasts.',
   waitingReadersPerTopic: 'Readers without a group that wait for wake-ups on one topic.',
-  orderedLookaheadMessages: 'How many unfinished messages an ordered subscription passes in search of a free key.',
+  orderedLookaheadMessages:
+    'How many unfinished messages of a partition are searched for key order, `fair` and `maxInFlightPerKey`.',
+  inFlightPerKey: "The highest value of a subscription's `maxInFlightPerKey`.",
   orderedLookaheadBytes: 'The decoded size of the batches that one lease may take its messages from.',
   openLeases: 'Open leases on one partition of a subscription, besides those in its cursor. A lease is one pull.',
   orderedOpenLeases: 'The same, for an ordered subscription.',

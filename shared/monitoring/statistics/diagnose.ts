@@ -11,7 +11,7 @@ import { isActiveDeadLetter, queryDeadLetters } from '../../storage/dead-letters
 import { queryFailures } from '../../storage/failures.ts';
 import { pushRecords } from '../../storage/push.ts';
 import type { GroupHealth } from '../../storage/statistics.ts';
-import { findFullLookahead } from './find-full-lookahead.ts';
+import { findBusyKeys } from './find-busy-keys.ts';
 
 export interface Diagnosis {
   readonly health: GroupHealth;
@@ -44,7 +44,7 @@ export async function diagnose(context: Context, group: GroupRecord, measured: L
       deadLetters: sumOf(subscriptions, ({ deadLetters }) => deadLetters),
       moreDeadLetters: subscriptions.some(({ hasMore }) => hasMore) || undefined,
       obstacle,
-      lookaheadFullIn: isExplained ? undefined : await findFullLookahead(context, group, measured),
+      ...(isExplained ? undefined : await findBusyKeys(context, group, measured)),
     },
     dead: new Map(subscriptions.map((each) => [each.id, sumOf(each.buckets, ({ dead }) => dead)])),
   };

@@ -23,18 +23,30 @@ function BlockingKey({ topic, partition, lookaheadFull }: PartitionLag): ReactNo
   );
 }
 
+function LimitedKeys({ topic, partition, atKeyLimit }: PartitionLag): ReactNode {
+  if (!atKeyLimit) return null;
+  const { key, waiting } = atKeyLimit;
+  return (
+    <div>
+      {t.atKeyLimit(`${topic} / ${partition}`, formatNumber(waiting))} {key !== undefined && t.busiestKey(key)}
+    </div>
+  );
+}
+
 /** A group's headline figures, and why it is not draining. */
 export function Health({ group, lag }: { group: string; lag: GroupLag }): ReactNode {
   const { data: backlog, error, refetch } = useApi('getGroupBacklog', { group }, live);
   const stall = backlog?.stall;
   const full = lag.partitions.find(({ lookaheadFull }) => lookaheadFull);
+  const limited = [...lag.partitions, ...lag.failPartitions].find(({ atKeyLimit }) => atKeyLimit);
   const deadLetters = backlog ? <PageLink to={deadLettersPath(group)}>{deadLetterCount(backlog)}</PageLink> : NONE;
   return (
     <Stack gap="sm">
       {error && <Failure error={error} onRetry={refetch} />}
-      {(stall || full) && (
+      {(stall || full || limited) && (
         <Alert color={stall?.cause === 'failing' ? 'red' : 'yellow'} role="status" className="wrapped prose">
           {stall && <div>{stallText(stall)}</div>}
+          {limited && <LimitedKeys {...limited} />}
           {full && <BlockingKey {...full} />}
         </Alert>
       )}

@@ -57,6 +57,11 @@ export const t = translated({
     (place: string, key: string) => `键“${key}”阻塞了 ${place}。`,
   ],
   someKeyBlocks: [(place: string) => `One key holds up ${place}.`, (place: string) => `有一个键阻塞了 ${place}。`],
+  atKeyLimit: [
+    (place: string, count: string) => `Messages in ${place} that wait for the limit per key: ${count}.`,
+    (place: string, count: string) => `${place} 中有 ${count} 条消息因每个键的上限而等待。`,
+  ],
+  busiestKey: [(key: string) => `The key "${key}" has the most.`, (key: string) => `其中键“${key}”最多。`],
   lagAndFailures: ['Lag and failures', '积压与失败'],
   failed: ['Failed deliveries', '投递失败次数'],
   retrying: ['Waiting to retry', '等待重试'],

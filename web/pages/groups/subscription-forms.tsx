@@ -43,6 +43,16 @@ function SettingFields({ ordered }: { ordered: boolean }): ReactNode {
         <ListField name="partitions" label={t.partitions} />
         <DurationField name="delaySeconds" label={t.delay} />
       </MoreFields>
+      <MoreFields title={t.keys}>
+        <CheckField name="fair" label={t.fair} hint={t.fairHint} />
+        <NumberField
+          name="maxInFlightPerKey"
+          label={t.maxInFlightPerKey}
+          hint={t.maxInFlightPerKeyHint}
+          placeholder={t.noKeyLimit}
+          nullable
+        />
+      </MoreFields>
       <MoreFields title={t.deadLetters}>
         <DurationField name="deadLetterRetentionSeconds" label={t.deadLetterRetention} unit="days" />
         {ordered && <CheckField name="blockOnDeadLetter" label={t.block} hint={t.blockHint} />}

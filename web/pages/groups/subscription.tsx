@@ -32,11 +32,13 @@ function summaryOf(subscription: Subscription): string[] {
     [subscribing.delay, delaySeconds > 0 && formatDuration(delaySeconds)],
     [subscribing.tags, tags.join(', ')],
     [subscribing.partitions, partitions?.join(', ')],
+    [subscribing.maxInFlightPerKey, subscription.maxInFlightPerKey],
     [subscribing.pausedPartitions, pausedPartitions.join(', ')],
   ];
   return [
     subscribing.summary(maxAttempts, formatDuration(retryDelaySeconds)),
     ...details.flatMap(([label, value]) => (value ? `${label}: ${value}` : [])),
+    ...(subscription.fair ? [subscribing.fair] : []),
     ...(subscription.blockOnDeadLetter ? [subscribing.block] : []),
   ];
 }

@@ -1,0 +1,57 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from '@jest/globals';
+import { gate, until } from './support/lifetime.ts';
+import { useQueue } from './support/queue.ts';
+
+const setUp = useQueue();
+const of = (key, count) => Array.from({ length: count }, (_, n) => ({ key, body: `${n}` }));
+
+test.each([
+  [1, 1],
+  [3, 4],
+])(
+  'a lone job runs among the first 20, also in mid-backlog: %i consumers, %i partitions',
+  async (consumers, partitions) => {
+    const { publish, consume } = await setUp({ fair: true }, { partitions });
+    await publish(of('big', 3000));
+    await publish(of('early', 1));
+    const ran = [];
+    let paused: ReturnType<typeof gate> | undefined;
+    const handler = async ({ key }) => {
+      ran.push(key);
+      if (ran.length === 150) paused = gate();
+      await paused?.opened;
+    };
+    const stops = Array.from({ length: consumers }, () => consume(handler));
+    // With every handler waiting, the count does not depend on how long the publish takes.
+    await until(() => ran.length === 149 + 10 * consumers);
+    await publish(of('late', 1));
+    const before = ran.length;
+    paused?.open();
+    await until(() => ran.includes('late'));
+    await Promise.all(stops.map((stop) => stop()));
+    expect(ran.slice(0, 20)).toContain('early');
+    expect(ran.indexOf('late') - before).toBeLessThan(20);
+  },
+);
+
+test('consumers together keep to a limit per key, and pull with each ack while a long job of that key runs', async () => {
+  const { publish, consume, requests, finished } = await setUp({ maxInFlightPerKey: 2 });
+  await publish(of('a', 12));
+  const long = gate();
+  const counts = { running: 0, most: 0, done: 0 };
+  const handler = async ({ offset }) => {
+    counts.most = Math.max(counts.most, ++counts.running);
+    await (offset === 0 ? long.opened : sleep(5));
+    counts.running--;
+    counts.done++;
+  };
+  const stops = [consume(handler), consume(handler)];
+  await until(() => counts.done === 11);
+  const carried = requests('pull').flatMap(({ ack = [] }) => ack);
+  long.open();
+  await finished();
+  await Promise.all(stops.map((stop) => stop()));
+  expect(counts.most).toBe(2);
+  expect(carried.length).toBeGreaterThanOrEqual(8);
+});
