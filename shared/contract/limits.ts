@@ -14,6 +14,8 @@ export const limits = {
   headerNameCharacters: 256,
   idempotencyKeyCharacters: 256,
   idempotencyWindowSeconds: DAY,
+  deduplicationIdCharacters: 256,
+  deduplicationWindowSeconds: 30 * DAY,
   /** Lambda's bound on a serialised event or result. */
   lambdaPayloadBytes: 6 * MIB,
   /** A request body after gzip is undone: room for the largest message with every character escaped. */
@@ -65,6 +67,7 @@ export const defaults = {
   leaseSeconds: 30,
   pageItems: 100,
   retentionSeconds: 7 * DAY,
+  deduplicationWindowSeconds: DAY,
   maxPartitionBytes: 10_000_000_000,
   deadLetterRetentionSeconds: 14 * DAY,
   dailyMessagesPerPartition: 1_000_000,

@@ -53,6 +53,10 @@ export const newMessage = z
       .describe(
         "When the producer took the message. Its wait until the request's `sentAt` counts towards `expiresInSeconds`.",
       ),
+    deduplicationId: text(limits.deduplicationIdCharacters)
+      .min(1)
+      .optional()
+      .describe("Within the topic's deduplicationWindowSeconds, another message with this id is not stored."),
   })
   .refine((m) => (m.body === undefined) !== (m.bodyBase64 === undefined), 'give exactly one of body and bodyBase64')
   .refine((m) => m.key === undefined || m.partition === undefined, 'give key or partition, not both')
@@ -69,6 +73,10 @@ export const publishResult = z.object({
   partition: z.int().optional().describe('Absent for a scheduled message, as is offset.'),
   offset: z.int().optional(),
   deliverAt: time.optional(),
+  duplicate: z
+    .boolean()
+    .optional()
+    .describe('True if the message was not stored. The rest then describes the first with its deduplicationId.'),
 });
 export type PublishResult = z.infer<typeof publishResult>;
 

@@ -37,6 +37,11 @@ const declarations = {
     'The largest message, with its key, tag and headers.',
   ),
   quotaBytes: setting(z.int().min(1).nullable(), null, 'Publishes are refused while the topic stores more than this.'),
+  deduplicationWindowSeconds: setting(
+    z.int().min(1).max(limits.deduplicationWindowSeconds),
+    defaults.deduplicationWindowSeconds,
+    'How long after a message is published another with its deduplicationId is not stored.',
+  ),
   autoGrow: setting(
     z.boolean(),
     false,

@@ -40,44 +40,54 @@ export function append(context: Context, request: AppendRequest): Promise<Append
   return whileActive(context, `topic ${request.topic.name}`, () => appendInRounds(context, request));
 }
 
-async function appendInRounds(context: Context, request: AppendRequest): Promise<AppendPlan> {
-  const { envelopes, planStore } = request;
-  let { topic, plan, unplaced } = request;
+async function appendInRounds(context: Context, first: AppendRequest): Promise<AppendPlan> {
+  let request = first;
   for (let round = 0; round < MAX_ATTEMPTS; round++) {
-    const waiting = envelopes.filter(({ index }) => unplaced.has(index));
-    // Once a plan is recorded the publish can no longer be refused. Messages for a read-only partition then go to
-    // another.
-    if (plan.revision === undefined) requireWritable(topic, waiting);
-    const own = await reserveSlots(context, topic, waiting);
-    if (own === 'refused') {
-      topic = await currentRouting(context, topic);
-      continue;
-    }
-    try {
-      if (own.length > 0 || plan.revision === undefined)
-        plan = await recordPlan(context, plan, unplaced, own, planStore);
-      const lost = own.filter(({ placement }) => !plan.placements.some((planned) => sameSlot(planned, placement)));
-      await voidOwnSlots(
-        context,
-        topic,
-        lost.map(({ placement }) => placement),
-      );
-      if (plan.placements.some(({ partition }) => partition >= topic.partitions.length))
-        topic = await currentRouting(context, topic);
-      const voided = await fillSlots(context, { topic, plan, envelopes, own, claimedUntil: planStore?.claimedUntil });
-      if (voided.length === 0) return plan;
-      context.logEvent('writer voided');
-      unplaced = OffsetSet.union(voided.map(({ indexes }) => indexes));
-    } catch (error) {
-      await voidOwnSlots(
-        context,
-        topic,
-        own.map(({ placement }) => placement),
-      );
-      throw error;
-    }
+    const outcome = await appendRound(context, request);
+    if (outcome === 'refused') request = { ...request, topic: await currentRouting(context, request.topic) };
+    else if (outcome.voided.isEmpty) return outcome.plan;
+    else request = { ...request, topic: outcome.topic, plan: outcome.plan, unplaced: outcome.voided };
   }
   throw new HeadraceError('unavailable', 'The topic kept changing during this publish. Try again.');
+}
+
+/**
+ * Takes the three steps once. Afterwards every slot of the plan is filled, except those of the `voided` messages.
+ * A head refuses the round if the topic's routing has changed.
+ */
+export async function appendRound(
+  context: Context,
+  request: AppendRequest,
+): Promise<{ topic: TopicRecord; plan: AppendPlan; voided: OffsetSet } | 'refused'> {
+  const { envelopes, planStore, unplaced } = request;
+  let { topic, plan } = request;
+  const waiting = envelopes.filter(({ index }) => unplaced.has(index) && !plan.duplicates?.has(index));
+  // Once a plan is recorded the publish can no longer be refused. Messages for a read-only partition then go to another.
+  if (plan.revision === undefined) requireWritable(topic, waiting);
+  const own = await reserveSlots(context, topic, waiting);
+  if (own === 'refused') return own;
+  try {
+    if (!unplaced.isEmpty || plan.revision === undefined)
+      plan = await recordPlan(context, plan, unplaced, own, planStore);
+    const lost = own.filter(({ placement }) => !plan.placements.some((planned) => sameSlot(planned, placement)));
+    await voidOwnSlots(
+      context,
+      topic,
+      lost.map(({ placement }) => placement),
+    );
+    if (plan.placements.some(({ partition }) => partition >= topic.partitions.length))
+      topic = await currentRouting(context, topic);
+    const voided = await fillSlots(context, { topic, plan, envelopes, own, claimedUntil: planStore?.claimedUntil });
+    if (voided.length > 0) context.logEvent('writer voided');
+    return { topic, plan, voided: OffsetSet.union(voided.map(({ indexes }) => indexes)) };
+  } catch (error) {
+    await voidOwnSlots(
+      context,
+      topic,
+      own.map(({ placement }) => placement),
+    );
+    throw error;
+  }
 }
 
 async function recordPlan(

@@ -24,10 +24,15 @@ export function claim(context: Context, timer: Timer, { shared }: { shared: bool
   return claimTimer(context, timer, plan, { busyUntil: now + CLAIM_MS, shared });
 }
 
+/** A tombstone also outlasts the messages, whose ids name it, and the records of their deduplication ids. */
+export function tombstoneUntil(context: Context, { settings }: TopicRecord): number {
+  const seconds = Math.max(TOMBSTONE_SECONDS, settings.retentionSeconds, 2 * settings.deduplicationWindowSeconds);
+  return context.clock.now() + seconds * 1000;
+}
+
 /** Leaves a tombstone for a timer whose messages are all stored or cancelled, and removes its blob. */
 export async function finish(context: Context, topic: TopicRecord, timer: Timer): Promise<void> {
-  const keepMs = Math.max(TOMBSTONE_SECONDS, topic.settings.retentionSeconds) * 1000;
-  if (timer.state !== 'fired') await finishTimer(context, timer, context.clock.now() + keepMs);
+  if (timer.state !== 'fired') await finishTimer(context, timer, tombstoneUntil(context, topic));
   // The cleaner deletes a blob that is left.
   await bestEffort(context, 'removing the blob of a timer', () => discardPayload(context, timer.payload));
 }

@@ -7,17 +7,16 @@ import type { Envelope } from '../model/message.ts';
 import {
   type AppendPlan,
   getPublishRecord,
-  type PublishKey,
   type PublishRecord,
   swapPublishRecord,
 } from '../storage/publish-records.ts';
 import { CONFLICT, retryOnConflict } from '../storage/retry-on-conflict.ts';
 
-export interface Idempotency extends PublishKey {
+export interface Idempotency {
+  readonly topicId: string;
+  readonly idempotencyKey: string;
   readonly fingerprint: string;
   readonly windowSeconds: number;
-  /** Asked only when the key is found in use. If it returns true, that earlier publish counts as expired. */
-  readonly isForgotten?: ((earlier: AppendPlan) => Promise<boolean>) | undefined;
 }
 
 /**
@@ -32,11 +31,9 @@ export async function openIdempotencyRecord(
   const startedAt = context.clock.now();
   let expiresAt = startedAt + key.windowSeconds * 1000;
   let stored = await getPublishRecord(context, key);
-  const forgotten = stored && stored.expiresAt > startedAt && (await key.isForgotten?.(stored.plan)) && stored.plan;
 
   const follow = (record: PublishRecord | undefined): AppendPlan | undefined => {
     if (!record || record.expiresAt <= startedAt) return undefined;
-    if (forgotten && forgotten.revision === record.plan.revision) return undefined;
     if (record.fingerprint !== fingerprint) {
       const detail =
         'Idempotency-Key: this key was used for other messages. Send the same ones again, or use a new key.';
@@ -76,6 +73,8 @@ export function fingerprintOf(messages: readonly NewMessage[], envelopes: readon
     ];
   });
   const hash = createHash('sha256').update(JSON.stringify(metadata));
+  const ids = messages.map(({ deduplicationId }) => deduplicationId);
+  if (ids.some((id) => id !== undefined)) hash.update(JSON.stringify(ids));
   for (const { body } of envelopes) hash.update(body);
   return hash.digest('base64url');
 }

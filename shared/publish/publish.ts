@@ -2,7 +2,6 @@ import { alertOfRefusal, storedBytes, warnOfQuota } from '../alerts/quota.ts';
 import { withTopic } from '../catalog/lookup.ts';
 import type { Context } from '../context/context.ts';
 import { HeadraceError } from '../contract/errors.ts';
-import { isoTime } from '../contract/fields.ts';
 import { limits } from '../contract/limits.ts';
 import type { NewMessage, PublishResult } from '../contract/messages.ts';
 import { inParallel } from '../lib/concurrency.ts';
@@ -11,26 +10,31 @@ import { openLog, openLogs, type PartitionLog } from '../log/partition-log.ts';
 import { requireWritable } from '../log/reserve-slots.ts';
 import { currentRouting } from '../log/resize.ts';
 import { scheduleTimer } from '../log/schedule-timer.ts';
-import { type Envelope, messageId, messageIds, publishToken, timerToken } from '../model/message.ts';
+import { type Envelope, publishToken, timerToken } from '../model/message.ts';
 import { OffsetSet } from '../model/offset-set.ts';
 import type { TopicRecord } from '../model/records.ts';
 import type { AppendPlan } from '../storage/publish-records.ts';
 import { mayWriteNewShapes } from '../storage/storage-version.ts';
 import { listWaiters } from '../wakeups/waiters.ts';
 import { wakeSubscribers } from '../wakeups/wake.ts';
+import { appendOnce } from './append-once.ts';
+import { Deduplication, type FifoDeduplication } from './deduplication.ts';
 import { expiryTime, requireExpiryAllowed } from './expiry.ts';
-import { fingerprintOf, type Idempotency, openIdempotencyRecord } from './idempotency.ts';
+import { fingerprintOf, openIdempotencyRecord } from './idempotency.ts';
+import { scheduleOnce } from './schedule-once.ts';
+import { placedResults, scheduledResult } from './stored-results.ts';
 import { crowdedWindows, groupIntoTimers, TIMER_WINDOW_MS } from './timer-windows.ts';
 import { dueTime, requireDelayWithinLimit, requireSize, toEnvelope } from './validate-messages.ts';
 
-export interface PublishOptions extends Pick<Idempotency, 'isForgotten'> {
+export interface PublishOptions {
   readonly idempotencyKey?: string | undefined;
-  /** @default 24 hours */
+  /** Of the idempotency key. @default 24 hours */
   readonly windowSeconds?: number;
   /** Replaces the messages' fingerprint, so that a repeated key is treated as a duplicate whatever its messages are. */
   readonly fingerprint?: string;
   /** When the request was sent, by the clock that gave the messages' `queuedAt`. */
   readonly sentAt?: string | undefined;
+  readonly fifo?: FifoDeduplication;
 }
 
 /** Stores validated messages, and returns a result for each, in order. After a 4xx other than 429, none was stored. */
@@ -45,6 +49,8 @@ export function publish(
   const envelopes = messages.map((message, index) =>
     toEnvelope(message, index, expiryTime(message, arrivedAt, sentAt)),
   );
+  const immediateAt = (time: number): number[] =>
+    messages.flatMap((message, index) => (dueTime(message, time) <= time ? [index] : []));
   return withTopic(context, topicName, async (cached) => {
     const { idempotencyKey, windowSeconds = limits.idempotencyWindowSeconds } = options;
     const keyed =
@@ -55,37 +61,43 @@ export function publish(
             idempotencyKey,
             windowSeconds,
             fingerprint: options.fingerprint ?? fingerprintOf(messages, envelopes),
-            isForgotten: options.isForgotten,
           });
-    const time = context.clock.now();
     const recorded = keyed?.recorded;
-    const { topic, logs }: CheckedPublish = recorded
-      ? { topic: cached }
-      : await checkPublish(context, cached, messages, envelopes);
-    const immediate = messages.flatMap((message, index) =>
-      !recorded && dueTime(message, time) <= time ? [index] : [],
-    );
-    const startingPlan = recorded ?? (await newPlan(context, messages, time));
+    const ids = messages.some(({ deduplicationId }) => deduplicationId !== undefined)
+      ? new Deduplication(context, cached, messages, options.fifo)
+      : undefined;
+    const duplicates = recorded ? recorded.duplicates : await ids?.findDuplicates([...messages.keys()]);
+    const fresh = ids ? envelopes.filter(({ index }) => !duplicates?.has(index) && !ids.repeats.has(index)) : envelopes;
+    const time = context.clock.now();
+    const { topic, logs }: CheckedPublish =
+      recorded || fresh.length === 0 ? { topic: cached } : await checkPublish(context, cached, messages, fresh);
+    const startingPlan = recorded ?? { ...(await newPlan(context, messages, time)), duplicates };
     // Read beside the append, so that the wake-up can follow it at once.
     const listing = listWaiters(context, topic.id);
-    const plan = await append(context, {
-      topic,
-      envelopes,
-      planStore: keyed?.planStore,
-      plan: startingPlan,
-      unplaced: OffsetSet.of(immediate),
-    }).finally(() => listing);
+    const request = { topic, envelopes, planStore: keyed?.planStore, plan: startingPlan };
+    const plan = await (ids
+      ? appendOnce(context, ids, { ...request, immediateAt })
+      : append(context, { ...request, unplaced: OffsetSet.of(recorded ? [] : immediateAt(time)) })
+    ).finally(() => listing);
     const results = placedResults(plan);
+    for (const [index, first] of plan.duplicates ?? []) results[index] = { ...first, duplicate: true };
     const later = envelopes
-      .filter(({ index }) => !results[index])
+      .filter(({ index }) => !results[index] && !ids?.repeats.has(index))
       .map((envelope) => ({ ...envelope, dueAt: dueTime(messages[envelope.index] as NewMessage, plan.time) }));
     await inParallel([...groupIntoTimers(later, plan.timerWindowMs)], async ([timerDueAt, batch]) => {
       const token = timerToken(timerDueAt, plan.token.slice(-12));
-      await scheduleTimer(context, topic, token, batch);
-      for (const { index, dueAt } of batch) results[index] = { id: messageId(token, index), deliverAt: isoTime(dueAt) };
+      if (ids) {
+        const scheduled = await scheduleOnce(context, ids, { topic, token, messages: batch, isRetry: !!recorded });
+        for (const [index, result] of scheduled) results[index] = result;
+      } else {
+        await scheduleTimer(context, topic, token, batch);
+        for (const message of batch) results[message.index] = scheduledResult(token, message);
+      }
     });
-    await wakeSubscribers(context, topic, messages.length - later.length || 1);
-    if (logs) await warnOfQuota(context, topic, { before: logs, placements: plan.placements, envelopes });
+    for (const [index, first] of ids?.repeats ?? [])
+      results[index] = { ...(results[first] as PublishResult), duplicate: true };
+    await wakeSubscribers(context, topic, Math.max(1, fresh.length - later.length));
+    if (logs) await warnOfQuota(context, topic, { before: logs, placements: plan.placements, envelopes: fresh });
     return results;
   });
 }
@@ -107,7 +119,7 @@ interface CheckedPublish {
   readonly logs?: readonly PartitionLog[];
 }
 
-/** Runs every check that can refuse a publish, before anything is stored. */
+/** Runs every check that can refuse a publish, before anything is stored. `envelopes` leaves out the duplicates. */
 async function checkPublish(
   context: Context,
   cached: TopicRecord,
@@ -122,11 +134,12 @@ async function checkPublish(
   const now = context.clock.now();
   requireWritable(topic, envelopes);
   for (const envelope of envelopes) requireSize(envelope, maxMessageBytes);
-  for (const [index, message] of messages.entries()) requireDelayWithinLimit(message, index, now);
   await requireExpiryAllowed(context, messages);
+  for (const { index } of envelopes) requireDelayWithinLimit(messages[index] as NewMessage, index, now);
   if (quotaBytes === null) {
     // If no slot will be reserved, nothing else would notice that the cached topic has been deleted.
-    if (messages.every((message) => dueTime(message, now) > now)) await openLog(context, topic, 0);
+    if (envelopes.every(({ index }) => dueTime(messages[index] as NewMessage, now) > now))
+      await openLog(context, topic, 0);
     return { topic };
   }
   const logs = await openLogs(context, topic);
@@ -135,16 +148,4 @@ async function checkPublish(
   await alertOfRefusal(context, topic, logs);
   const detail = `Topic "${topic.name}" stores ${stored} bytes, and its quota is ${quotaBytes}. Raise quotaBytes, shorten its retention, or let its subscriptions catch up.`;
   throw new HeadraceError('quota_exceeded', detail);
-}
-
-function placedResults({ token, placements }: AppendPlan): PublishResult[] {
-  const results: PublishResult[] = [];
-  for (const placement of placements) {
-    const idOf = messageIds(token, placement);
-    let offset = placement.baseOffset;
-    for (const index of placement.indexes) {
-      results[index] = { id: idOf(index), partition: placement.partition, offset: offset++ };
-    }
-  }
-  return results;
 }

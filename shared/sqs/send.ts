@@ -5,7 +5,8 @@ import type { NewMessage, PublishResult } from '../contract/messages.ts';
 import { digest } from '../lib/digest.ts';
 import type { TopicRecord } from '../model/records.ts';
 import { recordProducer } from '../monitoring/producers.ts';
-import { type PublishOptions, publish } from '../publish/publish.ts';
+import type { FifoDeduplication } from '../publish/deduplication.ts';
+import { publish } from '../publish/publish.ts';
 import type { SqsCall } from './call.ts';
 import { invalidParameter, missingParameter, outcomeOf, SqsError, toSqsError } from './errors.ts';
 import { HEADER, sequenceNumber, toHeaders } from './headers.ts';
@@ -39,7 +40,6 @@ const fifoIds = z.object({ MessageGroupId: z.unknown().optional(), MessageDedupl
 interface Prepared {
   readonly message: NewMessage;
   readonly bytes: number;
-  readonly idempotencyKey: string | undefined;
   readonly digests: object;
 }
 
@@ -85,7 +85,10 @@ async function sendTo(
   });
 }
 
-/** Each has a deduplication id of its own. After a failure none is sent, or it would overtake the one that failed. */
+/**
+ * Each has a slot of its own, since release 0.1.0 would fill a slot that it finds in a record with that one message.
+ * After a failure none is sent, or it would overtake the one that failed.
+ */
 async function publishInTurn(
   context: Context,
   name: string,
@@ -93,14 +96,13 @@ async function publishInTurn(
   entries: readonly Prepared[],
 ): Promise<(PublishResult | SqsError)[]> {
   const results: PublishResult[] = [];
-  const options: PublishOptions = {
+  const fifo: FifoDeduplication = {
     windowSeconds: sqsLimits.deduplicationSeconds,
-    fingerprint: 'sqs',
     isForgotten: (earlier) => wasPurged(context, name, topic.id, earlier),
   };
-  for (const { message, idempotencyKey } of entries) {
+  for (const { message } of entries) {
     try {
-      results.push(...(await publish(context, topic.name, [message], { ...options, idempotencyKey })));
+      results.push(...(await publish(context, topic.name, [message], { fifo })));
     } catch (error) {
       // While nothing is sent, the whole request can fail, which clients retry by themselves.
       if (results.length === 0 || !(error instanceof HeadraceError)) throw error;
@@ -123,6 +125,7 @@ function prepare({ context, caller, traceHeader }: SqsCall, settings: Attributes
     throw invalidParameter('MessageBody', `Message must be shorter than ${settings.MaximumMessageSize} bytes`);
   const deduplicationId = deduplicationIdOf(settings, entry);
   const scope = settings.DeduplicationScope === 'messageGroup' ? key : '';
+  const scopedId = deduplicationId && `sqs ${digest(`${scope} ${deduplicationId}`, 64)}`;
   const delaySeconds = isFifo(settings) ? 0 : (entry.DelaySeconds ?? Number(settings.DelaySeconds));
   const headers = toHeaders(attributes, {
     [HEADER.sender]: caller.id,
@@ -131,9 +134,8 @@ function prepare({ context, caller, traceHeader }: SqsCall, settings: Attributes
     [HEADER.sentAt]: delaySeconds > 0 ? String(context.clock.now()) : undefined,
   });
   return {
-    message: { body, key, headers, delaySeconds },
+    message: { body, key, headers, delaySeconds, deduplicationId: scopedId },
     bytes,
-    idempotencyKey: deduplicationId && `sqs ${digest(`${scope} ${deduplicationId}`, 64)}`,
     digests: {
       MD5OfMessageBody: md5OfBody(body),
       MD5OfMessageAttributes: md5OfAttributes(attributes),

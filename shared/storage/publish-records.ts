@@ -1,3 +1,4 @@
+import type { PublishResult } from '../contract/messages.ts';
 import { digest } from '../lib/digest.ts';
 import type { OffsetSet } from '../model/offset-set.ts';
 import type { StorageContext } from './context.ts';
@@ -23,18 +24,22 @@ export interface AppendPlan {
   readonly placements: readonly SlotPlacement[];
   /** Set if scheduled messages that are due this close together share timers. */
   readonly timerWindowMs?: number | undefined;
+  /** The messages that are left out, by index, each with the result of the first that had its deduplication id. */
+  readonly duplicates?: ReadonlyMap<number, PublishResult> | undefined;
 }
 
+/** Of a request with an idempotency key, or of one message with a deduplication id. */
 export interface PublishRecord {
   readonly fingerprint: string;
   readonly expiresAt: number;
   readonly plan: AppendPlan;
+  /** For the deduplication id of a scheduled message. The plan has no slot, and its token names the timer. */
+  readonly scheduled?: { readonly index: number; readonly dueAt: number } | undefined;
 }
 
-export interface PublishKey {
-  readonly topicId: string;
-  readonly idempotencyKey: string;
-}
+export type PublishKey =
+  | { readonly topicId: string; readonly idempotencyKey: string }
+  | { readonly topicId: string; readonly deduplicationId: string };
 
 type StoredPlacement = [
   partition: number,
@@ -77,14 +82,35 @@ export function toPlan(item: Item): AppendPlan {
   };
 }
 
-function keyOf({ topicId, idempotencyKey }: PublishKey): Key {
-  return { pk: `publish#${topicId}#${digest(idempotencyKey, 40)}`, sk: '-' };
+function keyOf(key: PublishKey): Key {
+  const [name, sk] = 'idempotencyKey' in key ? [key.idempotencyKey, '-'] : [key.deduplicationId, 'id'];
+  return { pk: `publish#${key.topicId}#${digest(name, 40)}`, sk };
+}
+
+function toRecord(item: Item): PublishRecord {
+  const duplicates = item.duplicates
+    ? new Map<number, PublishResult>(JSON.parse(item.duplicates as string))
+    : undefined;
+  return {
+    fingerprint: item.fingerprint as string,
+    expiresAt: item.expiresAt as number,
+    plan: { ...toPlan(item), duplicates },
+    scheduled: item.dueAt === undefined ? undefined : { index: item.index as number, dueAt: item.dueAt as number },
+  };
 }
 
 /** Expired records too: TTL removes them late, and replacing one needs its revision. */
 export async function getPublishRecord(context: StorageContext, key: PublishKey): Promise<PublishRecord | undefined> {
   const item = await context.storage.state.get(keyOf(key));
-  return item && { fingerprint: item.fingerprint as string, expiresAt: item.expiresAt as number, plan: toPlan(item) };
+  return item && toRecord(item);
+}
+
+/** As `getPublishRecord`, in the order of the keys. */
+export async function getPublishRecords(
+  context: StorageContext,
+  keys: readonly PublishKey[],
+): Promise<(PublishRecord | undefined)[]> {
+  return (await context.storage.state.getMany(keys.map(keyOf))).map((item) => item && toRecord(item));
 }
 
 /** Writes the record if the stored one has `revision`, or, for undefined, if there is none. */
@@ -92,8 +118,10 @@ export function swapPublishRecord(
   context: StorageContext,
   key: PublishKey,
   revision: string | undefined,
-  { fingerprint, expiresAt, plan }: PublishRecord,
+  { fingerprint, expiresAt, plan, scheduled }: PublishRecord,
 ): Promise<boolean> {
-  const item = { ...keyOf(key), ...planAttributes(plan), fingerprint, expiresAt, ttl: timeToLive(expiresAt) };
+  const duplicates = plan.duplicates?.size ? JSON.stringify([...plan.duplicates]) : undefined;
+  const attributes = { ...planAttributes(plan), ...scheduled, duplicates, fingerprint, expiresAt };
+  const item = { ...keyOf(key), ...attributes, ttl: timeToLive(expiresAt) };
   return context.storage.state.put(item, [is('revision', revision)]);
 }

@@ -123,6 +123,12 @@ export function createTimer(
   return context.storage.state.put(item, [itemAbsent]);
 }
 
+/** Writes a tombstone with no messages, and returns whether the timer was new. */
+export function createVoidTimer(context: StorageContext, key: TimerKey, keepUntil: number): Promise<boolean> {
+  const item = { ...timerKey(key), state: 'fired', indexes: '', ttl: timeToLive(keepUntil) };
+  return context.storage.state.put(item, [itemAbsent]);
+}
+
 export async function getTimer(context: StorageContext, key: TimerKey): Promise<Timer | undefined> {
   const item = await context.storage.state.get(timerKey(key));
   const timer = item && toTimer(key.topicId, item);
@@ -265,6 +271,15 @@ export async function putDueEntry(
 ): Promise<void> {
   const retries = entry.retries?.length ? JSON.stringify(entry.retries) : undefined;
   await context.storage.state.put({ ...dueKey(key), count: entry.count, lane: entry.lane, retries });
+}
+
+/** Writes the entry unless the timer has one. */
+export async function ensureDueEntry(
+  context: StorageContext,
+  key: TimerKey,
+  entry: Pick<DueEntry, 'count' | 'lane'>,
+): Promise<void> {
+  if (!(await context.storage.state.get(dueKey(key)))) await putDueEntry(context, key, entry);
 }
 
 export async function deleteDueEntry(context: StorageContext, key: TimerKey): Promise<void> {

@@ -83,6 +83,7 @@ const fields = translated({
   retentionSeconds: ['Retention', '保留期'],
   keepUnconsumed: ['Keep unconsumed messages', '保留未消费的消息'],
   maxPartitionBytes: ['Largest partition', '单个分区上限'],
+  deduplicationWindowSeconds: ['Deduplication window', '去重窗口'],
   maxMessageBytes: ['Largest message', '单条消息上限'],
   quotaBytes: ['Quota', '配额'],
   autoGrow: ['Grow automatically', '自动扩容'],

@@ -42,6 +42,7 @@ function LimitFields(): ReactNode {
     <>
       <CheckField name="keepUnconsumed" label={t.keepUnconsumed} hint={t.keepUnconsumedHint} />
       <CheckField name="autoGrow" label={t.autoGrow} hint={t.autoGrowHint} />
+      <DurationField name="deduplicationWindowSeconds" label={t.deduplicationWindow} hint={t.deduplicationWindowHint} />
       <NumberField name="maxPartitionBytes" label={t.maxPartitionBytes} />
       <NumberField name="maxMessageBytes" label={t.maxMessageBytes} />
       <NumberField name="quotaBytes" label={t.quotaBytes} hint={t.quotaHint} placeholder={shared.none} nullable />

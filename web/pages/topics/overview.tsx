@@ -80,6 +80,7 @@ export function Overview({ topic, owned }: { topic: Topic; owned: boolean }): Re
             [words.team, topic.team],
             [t.retention, formatDuration(topic.retentionSeconds)],
             [t.keepUnconsumed, topic.keepUnconsumed ? words.yes : words.no],
+            [t.deduplicationWindow, formatDuration(topic.deduplicationWindowSeconds)],
             [t.expected, formatNumber(topic.expectedDailyMessages)],
             [t.autoGrow, topic.autoGrow ? words.yes : words.no],
             [t.maxPartitionBytes, formatNumber(topic.maxPartitionBytes)],

@@ -23,6 +23,11 @@ export const t = translated({
   ],
   keepUnconsumed: ['Keep unconsumed messages', '保留未消费的消息'],
   keepUnconsumedHint: ['Even past the limits of age and size.', '即使超过时长和容量限制也不删除。'],
+  deduplicationWindow: ['Deduplication window', '去重窗口'],
+  deduplicationWindowHint: [
+    'For this long, a message that repeats a deduplication ID is not stored.',
+    '在此期间，去重 ID 重复的消息不会被存储。',
+  ],
   maxPartitionBytes: ['Bytes kept in each partition', '每个分区保留的字节数'],
   maxMessageBytes: ['Largest message, in bytes', '单条消息上限（字节）'],
   quotaBytes: ['Quota, in bytes', '配额（字节）'],
