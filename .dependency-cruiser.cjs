@@ -1,4 +1,4 @@
-// Which folder may import which. `npm run lint` checks it, type imports included. See docs/internals/architecture.md.
+// Which folder may import which. `npm run lint` checks it, type imports included. See CONTRIBUTING.md.
 
 /** The layers of shared/, lowest first. A folder may import only itself and the rows above it. */
 const layers = [

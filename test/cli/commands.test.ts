@@ -7,6 +7,7 @@ import { matchPath, type Route } from '../../shared/contract/route.ts';
 import { routes } from '../../shared/contract/routes.ts';
 import { validate } from '../../shared/contract/validate.ts';
 import { refusal, serve } from '../client/support/http.ts';
+import { codeBlocks, pages } from '../support/manual.ts';
 import { cliWith } from './harness.ts';
 
 const definitions = Object.values(sections).flat();
@@ -25,6 +26,24 @@ test('every command has help with examples, and is in the manual', async () => {
     expect(await ok(`${name} --help`)).toMatch(new RegExp(`Examples:\\n[^]*headrace ${name}`));
     const [first, second = first] = name.split(' ');
     expect(manual).toMatch(new RegExp(`\`${first}\\b.*(\\b${second}\\b|(?<=${second}))`));
+  }
+});
+
+test('the commands in the manual exist, with their flags', async () => {
+  const { ok } = cliWith();
+  const lines = pages
+    .flatMap((page) => codeBlocks(page, 'sh'))
+    .flatMap((block) => block.match(/(?<=(?:^|npx |\| )headrace )(?!dev\b)[^#\n]*/gm) ?? []);
+  expect(lines.length).toBeGreaterThan(40);
+  for (const line of lines) {
+    const words = line.replace(/^--context \S+ /, '');
+    const name = definitions.map(nameOf).find((each) => `${words} `.startsWith(`${each} `));
+    expect({ line, name }).toEqual({ line, name: expect.any(String) });
+    const flags = (await ok(`${name} --help`)).match(/--[\w-]+/g);
+    expect({ line, unknown: (line.match(/--[\w-]+/g) ?? []).filter((flag) => !flags.includes(flag)) }).toEqual({
+      line,
+      unknown: [],
+    });
   }
 });
 

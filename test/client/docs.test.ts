@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { build } from 'esbuild';
 import { startTestQueue } from '../../client/testing.ts';
+import { pages as allPages, codeBlocks } from '../support/manual.ts';
 import { afterTest, temporaryFolder, until } from './support/lifetime.ts';
 import { start } from './support/programs.ts';
 
@@ -15,12 +16,10 @@ import { start } from './support/programs.ts';
 const FOLDER = resolve('.cache/examples');
 const ENTRIES = { headrace: resolve('client/node.ts'), 'headrace/testing': resolve('client/testing.ts') };
 
-const pages = ['README.md', ...readdirSync('docs', { recursive: true }).map((file) => `docs/${file}`)]
-  .filter((page) => page.endsWith('.md') && existsSync(page))
+const pages = allPages
   .map((page) => ({
     page,
-    examples: [...readFileSync(page, 'utf8').matchAll(/^ *```(?:ts|typescript)\b.*\n([\s\S]*?)^ *```/gm)]
-      .map(([, code = '']) => code)
+    examples: codeBlocks(page, 'ts')
       .filter((code) => /from ['"]headrace(\/testing)?['"]/.test(code))
       .map((code, index) => ({ code, file: join(FOLDER, `${page.replace(/\W/g, '-')}-${index + 1}`) })),
   }))

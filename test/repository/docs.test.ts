@@ -4,18 +4,31 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from '@jest/globals';
 import { generatedPages } from '../../scripts/docs/pages.ts';
+import { codeBlocks, pages } from '../support/manual.ts';
 import { startProcess, temporaryFolder } from '../support/process.ts';
 
-const pages = ['README.md', ...readdirSync('docs', { recursive: true }).map((file) => `docs/${file}`)].filter((file) =>
-  file.endsWith('.md'),
-);
+test("the README's program runs in a clone, and again", async () => {
+  const folder = temporaryFolder();
+  const queue = await startProcess(folder.path);
+  try {
+    const [program] = codeBlocks('README.md', 'js');
+    const args = ['--input-type=module', '--eval', program.replace('http://127.0.0.1:4590', queue.url)];
+    const env = { ...process.env, HEADRACE_KEY: readFileSync(join(folder.path, 'admin-key'), 'utf8').trim() };
+    const printed = { stdout: '{ total: 42 }\n', stderr: '' };
+    expect(await promisify(execFile)(process.execPath, args, { env })).toEqual(printed);
+    expect(await promisify(execFile)(process.execPath, args, { env })).toEqual(printed);
+  } finally {
+    await queue.stop();
+    folder.remove();
+  }
+});
 
-test("the README's lines publish, pull and ack a message, and all of that outlives a restart", async () => {
+test("the HTTP API page's lines publish, pull and ack a message, and all of that outlives a restart", async () => {
   const folder = temporaryFolder();
   const data = join(folder.path, '.headrace');
   let queue = await startProcess(data);
   try {
-    const [, lines] = /```sh\n(export HEADRACE_URL[\s\S]*?)```/.exec(readFileSync('README.md', 'utf8'));
+    const [lines] = codeBlocks('docs/reference/api.md', 'sh');
     const script = lines.replace('http://127.0.0.1:4590', queue.url);
     const { stdout } = await promisify(execFile)('sh', ['-c', script], { cwd: folder.path });
     const [pulled, acked] = stdout
