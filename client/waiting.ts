@@ -1,5 +1,8 @@
 const FIRST_BACKOFF_MS = 200;
 const LONGEST_BACKOFF_MS = 10_000;
+/** A rate limit may be raised meanwhile. */
+const LONGEST_RATE_LIMIT_WAIT_MS = 30_000;
+const JITTER_PER_REFUSAL_MS = 100;
 
 /** Resolves, and never rejects, after `ms` or as soon as `signal` aborts. */
 export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
@@ -9,6 +12,12 @@ export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
 /** How long to wait after this many failures in a row. The jitter keeps clients from returning in step. */
 export function backoffMs(failures: number): number {
   return Math.min(LONGEST_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** (failures - 1)) * (0.5 + Math.random() / 2);
+}
+
+/** How long to wait for a topic's rate limit. The more often others came first, the wider the clients spread out. */
+export function rateLimitWaitMs(retryAfterSeconds: number, refusals: number): number {
+  const jitterMs = Math.min(LONGEST_BACKOFF_MS, JITTER_PER_REFUSAL_MS * refusals) * Math.random();
+  return Math.min(LONGEST_RATE_LIMIT_WAIT_MS, retryAfterSeconds * 1000) + jitterMs;
 }
 
 /** A condition variable: whoever changes the state calls `notify`, and waiters test their condition again. */

@@ -11,6 +11,7 @@ export const publishEndpoints = endpoints(publishRoutes, {
     const results = await publish(context, params.topic, body.messages, {
       idempotencyKey: headers['idempotency-key'],
       sentAt: body.sentAt,
+      rateLimited: true,
     });
     await recordProducer(context, params.topic, { ...clientLabels(headers), address, caller: caller.name });
     return { results };

@@ -46,6 +46,10 @@ export class Inbox {
   isolated: HeldMessage | undefined;
   /** Counts the settled messages that had a place under `maxInFlightPerKey`. */
   freedPlaces = 0;
+  /** The subscriptions differ in priority, so they share their handlers and their pulls. */
+  hasPriorities = false;
+  /** The topics of the last pull that brought messages. */
+  recentTopics: readonly string[] = [];
   readonly #member: ConsumerSession;
   readonly #settler: Settler;
   #waitingBytes = 0;
@@ -67,9 +71,9 @@ export class Inbox {
   }
 
   /** Whether at most half of a full pull of the topic is waiting, and the prefetch size limit is not reached. */
-  hasRoomFor(topic: string): boolean {
+  hasRoomFor(topic: string, pullBatchSize = this.settingsOf(topic).pullBatchSize): boolean {
     const waiting = this.waiting.get(topic)?.size ?? 0;
-    return !this.isolated && this.#waitingBytes < PREFETCH_BYTES && waiting <= this.settingsOf(topic).pullBatchSize / 2;
+    return !this.isolated && this.#waitingBytes < PREFETCH_BYTES && waiting <= pullBatchSize / 2;
   }
 
   /** Takes on the settings in a response. If an owner has refreshed the group, it gives back what is waiting. */
@@ -79,6 +83,7 @@ export class Inbox {
     for (const served of subscriptions) {
       if (options.topics?.includes(served.topic) ?? true) this.settings.set(served.topic, settingsFor(options, served));
     }
+    this.hasPriorities = new Set([...this.settings.values()].map(({ priority }) => priority)).size > 1;
     if (refreshedAt !== this.#refreshedAt) this.releaseWaiting();
     this.#refreshedAt = refreshedAt;
   }
@@ -102,6 +107,7 @@ export class Inbox {
       if (left <= 0 || (wire.isolated && this.isolated)) surplus.push(message);
       else if (wire.isolated) this.isolated = message;
     }
+    if (room.size > 0) this.recentTopics = [...room.keys()];
     for (const message of surplus) this.settle(message, { verb: 'release' });
   }
 

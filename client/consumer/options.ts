@@ -91,6 +91,7 @@ export function settingsFor(own: ResolvedConsumeOptions, served: TopicSettings =
     ordered: served.ordered,
     fair: served.fair,
     maxInFlightPerKey: served.maxInFlightPerKey,
+    priority: served.priority,
     concurrency,
     handlerBatchSize,
     batchWindowSeconds,

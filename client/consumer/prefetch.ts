@@ -26,16 +26,38 @@ export class Prefetch {
 
   /** How many messages of a topic to pull now. It is 0 while more than half of what was prefetched is left. */
   pullSize(topic: string): number {
+    const competing = this.#workers.competingTopics();
+    if (competing.includes(topic)) return this.#sharedPullSize(topic, competing);
     if (!this.#inbox.hasRoomFor(topic)) return 0;
-    const { pullBatchSize, fair } = this.#inbox.settingsOf(topic);
+    const { pullBatchSize } = this.#inbox.settingsOf(topic);
     const workers = this.#workers;
     const perCall = workers.messagesPerCall(topic);
-    // A key whose message is published later could not take its turn among messages that are already here.
-    const ahead = this.#member.options.prefetch && !fair ? workers.pace.callsWithin(topic, PREFETCH_MS) * perCall : 0;
+    const ahead = this.#ahead(topic);
     if (ahead >= pullBatchSize) return pullBatchSize;
     const ready = workers.readyMessages(topic).length;
     const forIdleHandlers = Math.max(0, workers.idleHandlers(topic) * perCall - ready);
     return forIdleHandlers > 0 || ready <= ahead / 2 ? Math.min(pullBatchSize, forIdleHandlers + ahead) : 0;
+  }
+
+  /** Topics with priorities are pulled together, as one queue, so that the server chooses among them. */
+  #sharedPullSize(topic: string, topics: readonly string[]): number {
+    const [inbox, workers] = [this.#inbox, this.#workers];
+    const pullBatchSize = Math.max(...topics.map((each) => inbox.settingsOf(each).pullBatchSize));
+    if (!inbox.hasRoomFor(topic, pullBatchSize)) return 0;
+    const recent = inbox.recentTopics.map((each) => this.#ahead(each));
+    const ahead = recent.length > 0 ? Math.min(pullBatchSize, ...recent) : 0;
+    const ready = topics.flatMap((each) => workers.readyMessages(each)).length;
+    const idle = Math.max(...topics.map((each) => workers.idleHandlers(each) * workers.messagesPerCall(each)));
+    return idle > ready || ready <= ahead / 2 ? Math.min(pullBatchSize, Math.max(0, idle - ready) + ahead) : 0;
+  }
+
+  /** How many messages of a topic its handlers are expected to start within the prefetch time. */
+  #ahead(topic: string): number {
+    const workers = this.#workers;
+    // Under `fair`, a key whose message is published later could not take its turn among messages that are already here.
+    return this.#member.options.prefetch && !this.#inbox.settingsOf(topic).fair
+      ? workers.pace.callsWithin(topic, PREFETCH_MS) * workers.messagesPerCall(topic)
+      : 0;
   }
 
   /** The size of a pull that is made before the subscriptions' settings are known. */

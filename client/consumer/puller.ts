@@ -202,15 +202,19 @@ export class Puller {
 
   /**
    * After a full pull there is probably more, so the next follows at once. Otherwise it waits, longer each time up to
-   * the idle wait or as a filling batch needs, or until the handlers have finished, so that it carries their acks.
+   * the idle wait or as a filling batch or a rate limit needs, or until the handlers have finished, so that it carries their acks.
    */
   async #rest(answer: PullResponse, { max, only }: PullPlan, tookMs: number, signal: AbortSignal): Promise<void> {
-    const { messages, standby, batchReadyInSeconds } = answer;
+    const { messages, standby, batchReadyInSeconds, retryAfterSeconds } = answer;
     const { options, changes } = this.#member;
     const { held, settings, waiting } = this.#inbox;
-    this.#emptyPulls = messages.length > 0 || batchReadyInSeconds !== undefined ? 0 : this.#emptyPulls + 1;
+    const isAllLimited = retryAfterSeconds !== undefined && settings.size === 1;
+    this.#emptyPulls =
+      messages.length > 0 || batchReadyInSeconds !== undefined || isAllLimited ? 0 : this.#emptyPulls + 1;
     this.#idleWait.afterPull(answer, { emptyPulls: this.#emptyPulls, isBusy: this.#wasFull || only !== undefined });
     if (messages.length >= max) return;
+    const limitedMs = (retryAfterSeconds ?? Number.POSITIVE_INFINITY) * 1000;
+    if (isAllLimited) return sleep(limitedMs, signal);
     const followed = settings.size > 0 ? [...settings.values()] : [this.#inbox.settingsOf()];
     const idleMs = 1000 * Math.min(...followed.map(({ idleWaitSeconds }) => idleWaitSeconds));
     const waitMs = standby ? idleMs : Math.min(idleMs, FIRST_IDLE_WAIT_MS * 2 ** this.#emptyPulls);
@@ -221,7 +225,8 @@ export class Puller {
     const hasRunOut = (topic: string): boolean => !waiting.get(topic)?.size && this.#prefetch.pullSize(topic) > 0;
     const finished = (): boolean => (busy && held.size === 0) || this.#hasFreedKey || supplied.some(hasRunOut);
     // Each message that joins a filling batch may send a wake-up, so those are ignored.
-    if (batchReadyInSeconds !== undefined) await changes.until(finished, { ms: batchReadyInSeconds * 1000, signal });
-    else if (ms > 0) await this.#idleWait.wait(answer, ms, finished, signal);
+    if (batchReadyInSeconds !== undefined)
+      await changes.until(finished, { ms: Math.min(limitedMs, batchReadyInSeconds * 1000), signal });
+    else if (ms > 0) await this.#idleWait.wait(answer, Math.min(limitedMs, ms), finished, signal);
   }
 }

@@ -7,6 +7,7 @@ import { HandlerCall } from './handler-call.ts';
 import { HandlerPace } from './handler-pace.ts';
 import type { HeldMessage, Inbox } from './inbox.ts';
 import { longestRequestWaitSeconds } from './options.ts';
+import { inPriorityOrder, sharedConcurrency } from './priorities.ts';
 import type { ConsumerSession } from './session.ts';
 import type { Settler } from './settler.ts';
 import { StartReporter } from './start-reporter.ts';
@@ -88,7 +89,20 @@ export class Workers {
   }
 
   idleHandlers(topic: string): number {
-    return this.#inbox.settingsOf(topic).concurrency - this.#busyHandlers(topic);
+    const inbox = this.#inbox;
+    const { concurrency } = inbox.settingsOf(topic);
+    if (!inbox.hasPriorities) return concurrency - this.#busyHandlers(topic);
+    return Math.min(concurrency - this.#runningFor(topic), sharedConcurrency(inbox) - this.running.size);
+  }
+
+  /** The topics that compete for the next free handler, by their priorities. One that is at its own limit does not. */
+  competingTopics(): string[] {
+    const inbox = this.#inbox;
+    if (!inbox.hasPriorities) return [];
+    const shared = sharedConcurrency(inbox);
+    return [...inbox.settings].flatMap(([topic, { concurrency }]) =>
+      concurrency === shared || this.#runningFor(topic) < concurrency ? [topic] : [],
+    );
   }
 
   /** The waiting messages that need only a free handler. No other consumer could take those behind a running key. */
@@ -146,7 +160,7 @@ export class Workers {
     const { waiting, isolated } = this.#inbox;
     const [oldest] = this.running;
     if (this.#stop.aborted || oldest?.messages[0]?.wire.isolated) return undefined;
-    for (const [topic, queue] of waiting) {
+    for (const [topic, queue] of this.#inbox.hasPriorities ? inPriorityOrder(this.#inbox) : waiting) {
       const messages = queue.size > 0 && this.idleHandlers(topic) > 0 ? this.#choose(topic, queue) : [];
       if (messages.length === 0) continue;
       // The topic goes to the back, so that a busy one cannot keep the others from a shared limit.
@@ -169,7 +183,11 @@ export class Workers {
 
   /** The handlers that count towards a topic's limit. The consumer's own `concurrency` is shared by all topics. */
   #busyHandlers(topic: string): number {
-    if (this.#member.options.concurrency !== undefined) return this.running.size;
+    const isShared = this.#member.options.concurrency !== undefined || this.#inbox.hasPriorities;
+    return isShared ? this.running.size : this.#runningFor(topic);
+  }
+
+  #runningFor(topic: string): number {
     let busy = 0;
     for (const handler of this.running) if (handler.topic === topic) busy++;
     return busy;

@@ -15,9 +15,9 @@ export function parseResponse(response: HttpResponse, expected: Expected): Parse
   const { status, contentType, bytes } = response;
   try {
     if (status < 200 || status > 299) {
-      const { type, code, detail, field, rule } = problem.parse(JSON.parse(fromUtf8(bytes)));
+      const { type, code, detail, field, rule, retryAfterSeconds } = problem.parse(JSON.parse(fromUtf8(bytes)));
       if (!type.startsWith('urn:headrace:')) return undefined;
-      return { error: new HeadraceError(code as ErrorCode, detail, { status, field, rule }) };
+      return { error: new HeadraceError(code as ErrorCode, detail, { status, field, rule, retryAfterSeconds }) };
     }
     if (!expected.response) return status === 204 ? { result: undefined } : undefined;
     if (expected.mediaType)

@@ -63,8 +63,16 @@ export interface BufferContext {
 }
 
 /** Whether this failure affects only one topic. It is still retried: the topic may be created, or its quota raised. */
-export function concernsTopic({ code }: HeadraceError): boolean {
+export function concernsTopic({ code, retryAfterSeconds }: HeadraceError): boolean {
+  if (retryAfterSeconds !== undefined) return true;
   return code === 'topic_not_found' || code === 'forbidden' || code === 'quota_exceeded';
+}
+
+/** Shorter waits for a topic's rate limit are the normal way to keep to it. */
+const STALLING_WAIT_SECONDS = 5;
+
+export function isStall({ retryAfterSeconds = STALLING_WAIT_SECONDS }: HeadraceError): boolean {
+  return retryAfterSeconds >= STALLING_WAIT_SECONDS;
 }
 
 export function stalled(error: HeadraceError): ProducerReport {

@@ -4,6 +4,7 @@ import { type Batch, Batcher } from './batcher.ts';
 import {
   type BufferContext,
   concernsTopic,
+  isStall,
   type MessageBuffer,
   possibleDuplicates,
   refused,
@@ -59,7 +60,7 @@ export class MemoryBuffer implements MessageBuffer {
         messages,
         idempotencyKey: () => randomHex(16),
         shouldRetry: (error) => {
-          report(stalled(error));
+          if (isStall(error)) report(stalled(error));
           checkWindow();
           if (concernsTopic(error)) holdUp();
           return true;

@@ -16,7 +16,8 @@ import { type ProducerStats, Sender } from './sender.ts';
 
 export interface ProducerOptions<To extends Topic = string> extends SendingOptions<To> {
   /**
-   * How many times a request is retried, with the same idempotency key, after a retryable failure.
+   * How many times a request is retried, with the same idempotency key, after a retryable failure. Waiting for a
+   * topic's rate limit uses none of them, but with 0 it does not wait.
    * @default 5
    */
   readonly retries?: number;
@@ -48,7 +49,7 @@ export class Producer<Message extends Sendable = Sendable> {
     this.#validator = SendValidator.of(options.topic);
     this.#sender = new Sender(connection, this.#options);
     this.#publishing = { name: 'publish', host: connection.host, defaultTopic: this.#options.topic };
-    this.#batcher = new Batcher(this.#options, (batch) => this.#send(batch));
+    this.#batcher = new Batcher(this.#options, (batch, holdUp) => this.#send(batch, holdUp));
   }
 
   /**
@@ -103,14 +104,18 @@ export class Producer<Message extends Sendable = Sendable> {
     this.#batcher.add(message);
   }
 
-  async #send({ topic, messages, orderingKeys }: Batch<Promised>): Promise<void> {
+  async #send({ topic, messages, orderingKeys }: Batch<Promised>, holdUp: () => void): Promise<void> {
     const settled = new Set<Promised>();
     try {
       await this.#sender.sendBatch({
         topic,
         messages,
         idempotencyKey: () => randomHex(16),
-        shouldRetry: (error, failures) => error.retryable && failures <= this.#options.retries,
+        shouldRetry: (error, failures) => {
+          if (error.retryAfterSeconds === undefined) return error.retryable && failures <= this.#options.retries;
+          holdUp();
+          return this.#options.retries > 0;
+        },
         onRefused: (message, error) => {
           settled.add(message);
           message.reject(error);

@@ -53,7 +53,7 @@ export class Publisher {
     const limit = this.#sizeLimit.get();
     if (limit && call.body.length >= limit.bytes && !single && !insist) return limit.outcome;
     let sizeFailures = 0;
-    for (let failures = 1; ; failures++) {
+    for (let failures = 1; ; ) {
       const { result: error, bytes } = await this.#attempt(request, call, signal);
       if (!(error instanceof HeadraceError)) return { type: 'stored', results: error };
       const decided = serverDecision(error, request.messages.length);
@@ -79,6 +79,7 @@ export class Publisher {
         if (certain && sizeFailures > 0) return { type: 'tooLarge', error: tooLarge(bytes, error), certain };
         throw thrown;
       }
+      if (error.retryAfterSeconds === undefined) failures++;
       // Its `sentAt` is out of date.
       if (request.messages.some(hasQueuedAt)) call = await this.#prepare(request);
     }

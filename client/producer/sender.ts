@@ -2,7 +2,7 @@ import type { HeadraceError } from '../../shared/contract/errors.ts';
 import type { PublishResult } from '../../shared/contract/messages.ts';
 import { unavailable } from '../failure.ts';
 import type { Connection } from '../http/connection.ts';
-import { backoffMs, sleep } from '../waiting.ts';
+import { backoffMs, rateLimitWaitMs, sleep } from '../waiting.ts';
 import type { ResolvedSendingOptions } from './options.ts';
 import type { Shipped } from './publish-call.ts';
 import { Publisher, type Retrying } from './publisher.ts';
@@ -29,7 +29,7 @@ export interface SendRequest<M extends Shipped> {
   readonly messages: readonly M[];
   /** Must differ for different messages: the server refuses a reused key with a 409. */
   idempotencyKey(messages: readonly M[]): string;
-  /** Whether to try again after this many failures in a row. */
+  /** Whether to try again after this many failures in a row. Waiting for a topic's rate limit adds none. */
   shouldRetry(error: HeadraceError, failures: number): boolean;
   /** The rest are sent only once this has succeeded. */
   onRefused(message: M, error: HeadraceError): void | Promise<void>;
@@ -83,12 +83,17 @@ export class Sender {
     messages: readonly M[],
     signal: AbortSignal,
   ): Promise<readonly M[]> {
+    let refusals = 0;
     const retrying: Retrying = {
       signal,
       backOff: async (error, failures) => {
         if (!sendRequest.shouldRetry(error, failures)) throw error;
         this.counts.retries++;
-        await sleep(backoffMs(failures), signal);
+        const { retryAfterSeconds } = error;
+        await sleep(
+          retryAfterSeconds === undefined ? backoffMs(failures) : rateLimitWaitMs(retryAfterSeconds, ++refusals),
+          signal,
+        );
       },
     };
     const { topic, onPossibleDuplicates } = sendRequest;

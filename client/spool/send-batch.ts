@@ -3,6 +3,7 @@ import type { HeadraceError } from '../../shared/contract/errors.ts';
 import {
   type BufferContext,
   concernsTopic,
+  isStall,
   possibleDuplicates,
   refused,
   stalled,
@@ -44,7 +45,7 @@ export async function sendBatch(
     messages,
     idempotencyKey: (left) => idempotencyKey(batch.file.id, left),
     shouldRetry: (error) => {
-      report(stalled(error));
+      if (isStall(error)) report(stalled(error));
       checkWindow();
       if (concernsTopic(error)) holdUp();
       return true;

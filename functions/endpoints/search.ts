@@ -38,6 +38,6 @@ export const searchEndpoints = endpoints(searchRoutes, {
       );
     }
     const idempotencyKey = headers['idempotency-key'];
-    return { results: await publish(context, params.topic, body.messages, { idempotencyKey }) };
+    return { results: await publish(context, params.topic, body.messages, { idempotencyKey, rateLimited: true }) };
   },
 });

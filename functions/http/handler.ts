@@ -43,7 +43,7 @@ export function gatewayHandler(
         route: event.routeKey,
         code: failure.code,
       };
-      if (failure.retryable)
+      if (failure.retryable && failure.retryAfterSeconds === undefined)
         log()[failure.code === 'internal' ? 'error' : 'warn']('request failed', {
           ...facts,
           fault: describeError(error),

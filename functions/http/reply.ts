@@ -56,7 +56,7 @@ function represent(route: Route, response: unknown, accept: string | undefined):
 
 export function problemResult(error: HeadraceError, more: Record<string, string> = {}): HttpResult {
   const headers: Record<string, string> = { ...HEADERS, ...more, 'content-type': 'application/problem+json' };
-  if (error.retryable) headers['retry-after'] = '1';
+  if (error.retryable) headers['retry-after'] = `${Math.ceil(error.retryAfterSeconds ?? 1)}`;
   if (error.status === 401) headers['www-authenticate'] = 'Bearer';
   return { statusCode: error.status, headers, body: JSON.stringify(error.toProblem()) };
 }

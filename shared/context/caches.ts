@@ -30,6 +30,8 @@ export class Caches {
   readonly blockedConsumers: TtlCache<boolean>;
   /** By group, whether the last pull that got messages got an isolated one. */
   readonly isolatedLast: TtlCache<boolean>;
+  /** By subscriptions and consumer, the turn of its next pull among the lower priorities. */
+  readonly priorityTurns: TtlCache<number>;
   /** By group or topic id, who waits for wake-ups. */
   readonly waiters: TtlCache<readonly ListedWaiter[]>;
   /** By OIDC issuer. */
@@ -47,6 +49,7 @@ export class Caches {
     this.idleSessions = new TtlCache(clock);
     this.blockedConsumers = new TtlCache(clock);
     this.isolatedLast = new TtlCache(clock);
+    this.priorityTurns = new TtlCache(clock);
     this.waiters = new TtlCache(clock);
     this.issuerKeys = new TtlCache(clock);
     this.topicList = new TtlCache(clock);

@@ -76,11 +76,12 @@ export type PullRequest = z.infer<typeof pullBody>;
 
 const heldBack = z.object({
   limit: z
-    .enum(['leases', 'lookahead', 'keyLimit', 'resize', 'time', 'contention'])
+    .enum(['leases', 'lookahead', 'keyLimit', 'resize', 'rate', 'time', 'contention'])
     .describe(
       '`leases`: too many leases are open. `lookahead`: too many messages wait behind busy keys. ' +
         '`keyLimit`: the waiting keys are at `maxInFlightPerKey`. `resize`: messages ' +
-        'from before a resize are unfinished. `time`: the pull ran out of time while it read the log. ' +
+        'from before a resize are unfinished. `rate`: the subscription is at its `maxMessagesPerSecond`. ' +
+        '`time`: the pull ran out of time while it read the log. ' +
         '`contention`: other consumers kept writing first. After those two, pull again.',
     ),
   topic: z.string(),
@@ -90,7 +91,7 @@ export type HeldBack = z.infer<typeof heldBack>;
 
 /** Whether an empty pull gave up before it knew that nothing is available. */
 export function gaveUp(held: HeldBack | undefined): boolean {
-  return held?.limit === 'time' || held?.limit === 'contention';
+  return held?.limit === 'time' || held?.limit === 'contention' || held?.limit === 'rate';
 }
 
 const servedSettings = z.object({
@@ -103,6 +104,7 @@ const servedSettings = z.object({
         .optional()
         .describe('What a consumer pulls ahead cannot be overtaken, so pull only for idle handlers.'),
       maxInFlightPerKey: z.int().optional().describe('An ack may free a key, so send it at once and pull again.'),
+      priority: z.int().optional().describe('Absent if it is 0.'),
       ...consumerSettings.shape,
     }),
   ),
@@ -122,6 +124,10 @@ const pullResponse = z.object({
     .number()
     .optional()
     .describe('On an empty pull with `batchWindow`: a batch is filling, and this is when to pull again.'),
+  retryAfterSeconds: z
+    .number()
+    .optional()
+    .describe("A subscription's `maxMessagesPerSecond` held messages back, and this is when to pull again for them."),
   pullAgainInSeconds: z
     .number()
     .optional()

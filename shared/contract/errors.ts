@@ -42,6 +42,7 @@ export const problem = z
     code: z.string().describe('Stable: programs may rely on it.'),
     detail: z.string(),
     retryable: z.boolean().describe('Whether the same request may succeed later.'),
+    retryAfterSeconds: z.number().optional().describe("On a 429 from a topic's rate limit: when to publish again."),
     field: z.string().optional().describe('The path of the field at fault, such as `messages[2].body`.'),
     rule: rule.optional().describe('The rule that `field` broke, for a client that words its own errors.'),
   })
@@ -58,11 +59,13 @@ export class HeadraceError extends Error {
   readonly field: string | undefined;
   /** The rule that `field` broke, if it is a common one such as a maximum. */
   readonly rule: Rule | undefined;
+  /** Set if a topic's rate limit refused a publish: when to send it again. */
+  readonly retryAfterSeconds?: number | undefined;
 
   constructor(
     code: ErrorCode,
     detail: string,
-    options: { field?: string; rule?: Rule; status?: number; cause?: unknown } = {},
+    options: { field?: string; rule?: Rule; status?: number; retryAfterSeconds?: number; cause?: unknown } = {},
   ) {
     super(detail, { cause: options.cause });
     this.code = code;
@@ -70,13 +73,24 @@ export class HeadraceError extends Error {
     this.retryable = this.status === 429 || this.status >= 500;
     this.field = options.field;
     this.rule = options.rule;
+    this.retryAfterSeconds = options.retryAfterSeconds;
   }
 
   /** The error as an RFC 9457 document. */
   toProblem(): Problem {
-    const { code, status, retryable, field, rule } = this;
+    const { code, status, retryable, field, rule, retryAfterSeconds } = this;
     const title = code.replaceAll('_', ' ');
-    return { type: `urn:headrace:error:${code}`, title, status, code, detail: this.message, retryable, field, rule };
+    return {
+      type: `urn:headrace:error:${code}`,
+      title,
+      status,
+      code,
+      detail: this.message,
+      retryable,
+      retryAfterSeconds,
+      field,
+      rule,
+    };
   }
 }
 

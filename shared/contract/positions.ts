@@ -61,6 +61,7 @@ export const partitionLag = z
     assignee: z.string().optional(),
     paused: z.boolean(),
     leasesFull: z.boolean().describe('So many leases are open that no new one is given until some are finished.'),
+    rateLimited: z.literal(true).optional().describe("Messages wait for the subscription's `maxMessagesPerSecond`."),
     lookaheadFull: lookaheadFull
       .optional()
       .describe('Every message in the lookahead waits for its key, so later messages wait too.'),

@@ -4,7 +4,7 @@ import { defaults, limits } from './limits.ts';
 import { contacts, declared } from './ownership.ts';
 import type { Routes } from './route.ts';
 import { DEPLOYMENT_DEFAULT, defaultsOf, schemaOf, setting } from './settings.ts';
-import { retentionSeconds } from './topics.ts';
+import { rateLimit, retentionSeconds } from './topics.ts';
 
 /** What the server hands to SDK consumers, and what push follows. */
 const consumerDeclarations = {
@@ -70,6 +70,16 @@ const declarations = {
     z.int().min(1).max(limits.inFlightPerKey).nullable(),
     null,
     'The most messages of one key that all consumers together may hold. null means no limit.',
+  ),
+  priority: setting(
+    z.int().min(0).max(limits.priority),
+    0,
+    'A group takes from its higher subscriptions first, from 9 down to 0. The lower ones keep a small share.',
+  ),
+  maxMessagesPerSecond: setting(
+    rateLimit,
+    null,
+    "Deliveries a second, with retries, over all of the group's consumers; in a broadcast group, to each member. null means no limit.",
   ),
   deadLetterRetentionSeconds: setting(
     retentionSeconds,

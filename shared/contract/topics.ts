@@ -6,6 +6,7 @@ import type { Routes } from './route.ts';
 import { DEPLOYMENT_DEFAULT, defaultsOf, schemaOf, setting } from './settings.ts';
 
 export const retentionSeconds = z.int().min(limits.minRetentionSeconds).max(limits.retentionSeconds);
+export const rateLimit = z.number().min(limits.minMessagesPerSecond).max(limits.maxMessagesPerSecond).nullable();
 const partitionCount = z.int().min(1).max(limits.partitions);
 
 const declarations = {
@@ -41,6 +42,11 @@ const declarations = {
     z.int().min(1).max(limits.deduplicationWindowSeconds),
     defaults.deduplicationWindowSeconds,
     'How long after a message is published another with its deduplicationId is not stored.',
+  ),
+  maxMessagesPerSecond: setting(
+    rateLimit,
+    null,
+    'Publishes beyond this rate, over all producers, get a 429. null means no limit.',
   ),
   autoGrow: setting(
     z.boolean(),

@@ -8,8 +8,9 @@ export function servedSettings(group: GroupRecord): ServedSettings {
     const { concurrency, pullBatchSize, handlerBatchSize, batchWindowSeconds, idleWaitSeconds, handlerTimeoutSeconds } =
       settings;
     const times = { batchWindowSeconds, idleWaitSeconds, handlerTimeoutSeconds };
+    const priority = settings.priority || undefined;
     const keys = { fair: settings.fair || undefined, maxInFlightPerKey: settings.maxInFlightPerKey ?? undefined };
-    return { topic, ordered, ...keys, concurrency, pullBatchSize, handlerBatchSize, ...times };
+    return { topic, ordered, priority, ...keys, concurrency, pullBatchSize, handlerBatchSize, ...times };
   });
   return { subscriptions, refreshedAt: group.refreshedAt === undefined ? undefined : isoTime(group.refreshedAt) };
 }

@@ -22,6 +22,8 @@ export type ConsumerIdentity = Pick<
 /** An active member's assignment in its group. */
 export interface Membership {
   readonly broadcastMember: BroadcastMember | undefined;
+  /** The other active members that pull from the same cursors. In a large group it may be a minute old. */
+  readonly competitors: number;
   isAssigned(ref: CursorRef): boolean;
 }
 
@@ -100,6 +102,7 @@ export async function joinGroup(
   if (isStandby(assignment, name, maxActiveMembers)) return 'standby';
   return {
     broadcastMember: group.mode === 'broadcast' ? member : undefined,
+    competitors: group.mode === 'broadcast' ? 0 : Math.max(0, (assignment?.active.length ?? 0) - 1),
     isAssigned: (ref) => assigneeOf(assignment, ref) === name,
   };
 

@@ -21,6 +21,7 @@ import { appendOnce } from './append-once.ts';
 import { Deduplication, type FifoDeduplication } from './deduplication.ts';
 import { expiryTime, requireExpiryAllowed } from './expiry.ts';
 import { fingerprintOf, openIdempotencyRecord } from './idempotency.ts';
+import { requirePublishRate } from './rate-limit.ts';
 import { scheduleOnce } from './schedule-once.ts';
 import { placedResults, scheduledResult } from './stored-results.ts';
 import { crowdedWindows, groupIntoTimers, TIMER_WINDOW_MS } from './timer-windows.ts';
@@ -35,6 +36,8 @@ export interface PublishOptions {
   /** When the request was sent, by the clock that gave the messages' `queuedAt`. */
   readonly sentAt?: string | undefined;
   readonly fifo?: FifoDeduplication;
+  /** Applies the topic's `maxMessagesPerSecond`, unless this repeats a publish that it has admitted. */
+  readonly rateLimited?: boolean;
 }
 
 /** Stores validated messages, and returns a result for each, in order. After a 4xx other than 429, none was stored. */
@@ -71,6 +74,7 @@ export function publish(
     const time = context.clock.now();
     const { topic, logs }: CheckedPublish =
       recorded || fresh.length === 0 ? { topic: cached } : await checkPublish(context, cached, messages, fresh);
+    if (options.rateLimited && !recorded) await requirePublishRate(context, topic, fresh.length);
     const startingPlan = recorded ?? { ...(await newPlan(context, messages, time)), duplicates };
     // Read beside the append, so that the wake-up can follow it at once.
     const listing = listWaiters(context, topic.id);

@@ -10,7 +10,7 @@ import { CATALOG_CACHE_MS } from '../storage/collection.ts';
 import type { PushProgress, TargetHealth } from '../storage/push.ts';
 import { callTarget } from './call-target.ts';
 import type { MemberRequests } from './member-requests.ts';
-import { burstSize, rateLimitedUntil } from './rate-limit.ts';
+import { burstSize, rateLimitedUntil, secondsToNextPull } from './rate-limit.ts';
 import { countThatFit } from './request-body.ts';
 import { SKEW_MS } from './runner-lease.ts';
 import {
@@ -46,8 +46,8 @@ const EXPIRY_GRACE_MS = 1000;
 /** What a pull found. `all` is as many messages as it asked for. */
 export interface DispatchResult {
   readonly found: 'none' | 'some' | 'all';
-  /** Set if it found none because a batch is still filling. */
-  readonly batchReadyInSeconds?: number | undefined;
+  /** Set if messages were left on purpose, for a batch to fill or a subscription's rate limit: when to pull again. */
+  readonly waitSeconds?: number | undefined;
 }
 
 /** What was decided before a pull. */
@@ -132,12 +132,18 @@ export class PushDispatcher {
     };
     this.#hasPulled = true;
     const health = this.#health;
-    const { messages, batchReadyInSeconds } = await this.#requests.pull(this.#context, group, request, {
-      application: 'headrace',
-    });
-    if (messages.length === 0) return { found: 'none', batchReadyInSeconds };
+    const { messages, batchReadyInSeconds, retryAfterSeconds } = await this.#requests.pull(
+      this.#context,
+      group,
+      request,
+      {
+        application: 'headrace',
+      },
+    );
+    const limitedSeconds = retryAfterSeconds && secondsToNextPull(group, retryAfterSeconds);
+    if (messages.length === 0) return { found: 'none', waitSeconds: limitedSeconds ?? batchReadyInSeconds };
     await this.#send(group, target, messages, { health, size, leaseSeconds: request.leaseSeconds, mayCall });
-    return { found: messages.length < request.max ? 'some' : 'all' };
+    return messages.length < request.max ? { found: 'some', waitSeconds: limitedSeconds } : { found: 'all' };
   }
 
   /** Starts the calls for a pull's messages, and releases those that cannot be sent. */

@@ -109,13 +109,11 @@ async function work(
     const skipsPull = drainedAt !== undefined && !dispatcher.isBusy;
     drainedAt = undefined;
     if (target && readyAt <= now && !skipsPull) {
-      const { found, batchReadyInSeconds } = await dispatcher.dispatch(group, target, () =>
-        lease.covers(callMsOf(group)),
-      );
-      if (batchReadyInSeconds !== undefined) {
+      const { found, waitSeconds } = await dispatcher.dispatch(group, target, () => lease.covers(callMsOf(group)));
+      if (waitSeconds !== undefined) {
         // The review must not take messages that were left on purpose for stalled ones.
-        activeAt = clock.now() + batchReadyInSeconds * 1000;
-        return Math.max(FIRST_TICK_MS, batchReadyInSeconds * 1000);
+        activeAt = clock.now() + waitSeconds * 1000;
+        return Math.max(FIRST_TICK_MS, waitSeconds * 1000);
       }
       if (found !== 'none') {
         activeAt = clock.now();

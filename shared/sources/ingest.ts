@@ -7,9 +7,13 @@ import { chunks } from '../lib/collections.ts';
 import { digest } from '../lib/digest.ts';
 import { recordProducer } from '../monitoring/producers.ts';
 import { publish } from '../publish/publish.ts';
+import { requirePublishRate } from '../publish/rate-limit.ts';
 import { sourceKey, sources } from '../storage/sources.ts';
 import type { SourceRecord } from './formats.ts';
 import { toMessages } from './to-messages.ts';
+
+/** A batch waits this long for the topic's rate limit, since Lambda may take minutes to deliver it again. */
+const RATE_LIMIT_WAIT_MS = 12_000;
 
 export interface RejectedRecord {
   readonly record: SourceRecord;
@@ -30,7 +34,8 @@ export async function ingest(
 ): Promise<{ source: SourceSettings; rejected: RejectedRecord[] }> {
   const source = await sources.cached(context, sourceKey(arn));
   if (!source) throw new Error(`No source is declared for "${arn}". Deploy the app that declares it.`);
-  const { maxMessageBytes } = (await requireTopic(context, source.topic, 'cached')).settings;
+  const topic = await requireTopic(context, source.topic, 'cached');
+  const { maxMessageBytes } = topic.settings;
   const messages: NewMessage[] = [];
   const rejected: RejectedRecord[] = [];
   for (const record of records) {
@@ -41,6 +46,8 @@ export async function ingest(
       rejected.push({ record, reason: error instanceof SyntaxError ? 'body: is not JSON' : (error as Error).message });
     }
   }
+  // All are admitted together. If a later part could be refused, each redelivery would store the first part again.
+  await requirePublishRate(context, topic, messages.length, RATE_LIMIT_WAIT_MS);
   const isOrdered = arn.endsWith('.fifo') || arn.includes(':dynamodb:');
   for (const batch of chunks(messages, limits.batchMessages)) {
     // An ordered source usually retries the same batch. A standard queue regroups it, so there a key would only cost.

@@ -7,6 +7,7 @@ import type { TopicRecord } from '../model/records.ts';
 import { recordProducer } from '../monitoring/producers.ts';
 import type { FifoDeduplication } from '../publish/deduplication.ts';
 import { publish } from '../publish/publish.ts';
+import { requirePublishRate } from '../publish/rate-limit.ts';
 import type { SqsCall } from './call.ts';
 import { invalidParameter, missingParameter, outcomeOf, SqsError, toSqsError } from './errors.ts';
 import { HEADER, sequenceNumber, toHeaders } from './headers.ts';
@@ -73,6 +74,7 @@ async function sendTo(
     throw new SqsError('BatchRequestTooLong', detail);
   }
   if (valid.length === 0) return prepared;
+  await requirePublishRate(context, topic, valid.length);
   const fifo = isFifo(attributes);
   const messages = valid.map(({ message }) => message);
   const results = await (fifo ? publishInTurn(context, name, topic, valid) : publish(context, topic.name, messages));

@@ -108,6 +108,7 @@ const fields = translated({
   format: ['Format', '格式'],
   batchSize: ['Batch size', '批大小'],
   timeoutSeconds: ['Timeout', '超时'],
+  priority: ['Priority', '优先级'],
   maxMessagesPerSecond: ['Most messages a second', '每秒消息数上限'],
   subscriptions: ['Subscriptions', '订阅'],
   failTopic: ['Fail topic', '失败主题'],

@@ -97,6 +97,9 @@ export const deliveryCommands = [
       (partitions.some((each) => each.leasesFull)
         ? '\nSo many leases are open that no more are given until some end.'
         : '') +
+      ([...partitions, ...failPartitions].some((each) => each.rateLimited)
+        ? "\nMessages wait for a subscription's maxMessagesPerSecond."
+        : '') +
       [...partitions, ...failPartitions].map((row) => keyLimitNote(row) + lookaheadNote(row)).join(''),
   }),
   routeCommand('seek', {

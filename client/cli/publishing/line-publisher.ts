@@ -82,7 +82,8 @@ export class LinePublisher {
         topic: this.#sending.topic,
         messages: batch,
         idempotencyKey: () => randomHex(16),
-        shouldRetry: (error, failures) => error.retryable && failures <= RETRIES,
+        shouldRetry: (error, failures) =>
+          error.retryAfterSeconds !== undefined || (error.retryable && failures <= RETRIES),
         onRefused: (message, error) => {
           refused = message;
           throw reworded(error, `${placeOf({ number: message.line, startLine: message.startLine })}: ${error.message}`);

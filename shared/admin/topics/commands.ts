@@ -13,6 +13,7 @@ import { type Author, firstOwners, requireUndeclared, withoutUndefined } from '.
 import { growTopic } from '../partitions/grow.ts';
 import { chooseStore } from '../stores/choose-store.ts';
 import { confirmSubscriptions, retentionTooShort } from '../subscriptions/topic-rules.ts';
+import { requireUpgradedFor } from '../upgrade-guard.ts';
 import { withinQuota } from '../user-quotas.ts';
 import { grantsFor } from './grants.ts';
 import { ensureTopic, removeTopic } from './lifecycle.ts';
@@ -20,6 +21,7 @@ import { ensureTopic, removeTopic } from './lifecycle.ts';
 export async function createTopic(context: Context, author: Author, request: NewTopic): Promise<TopicRecord> {
   const { name, partitions, store: askedStore, allowedGroups = [], ...changes } = request;
   requireMayChooseStore(author, askedStore);
+  await requireUpgradedFor(context, changes);
   if (changes.contacts?.webhookUrl) requireAllowedUrl(context, changes.contacts.webhookUrl, 'contacts.webhookUrl');
   const settings = {
     ...defaultTopicSettings(context),
@@ -61,6 +63,7 @@ export async function updateTopic(
   const topic = await requireTopic(context, name);
   requireUndeclared(author, topic, `Topic "${name}"`);
   requireMayChooseStore(author, store);
+  await requireUpgradedFor(context, changes);
   if (changes.contacts?.webhookUrl) requireAllowedUrl(context, changes.contacts.webhookUrl, 'contacts.webhookUrl');
   if (topic.failTopicOf) await requireMayChangeFailTopic(context, author, topic.failTopicOf.group, request);
   const count = livePartitions(topic).length;

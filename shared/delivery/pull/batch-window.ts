@@ -10,10 +10,12 @@ import { shuffled } from '../../lib/random.ts';
 import { fireDueTimers } from '../../log/fire-timers.ts';
 import type { Membership } from '../../members/membership.ts';
 import { isAvailable, partsOf } from '../../model/cursor.ts';
+import { countWaiting } from '../cursor/count-waiting.ts';
 import { hasWork } from '../cursor/maintain-cursor.ts';
 import { type PartitionSnapshot, readSnapshots } from '../cursor/partition-snapshot.ts';
 import { firstUnleasedSegment } from '../cursor/pending-work.ts';
 import { isDelivering, type PollOptions, pollPartitions } from './poll-partitions.ts';
+import { pollByPriority, priorityLevels } from './priorities.ts';
 import type { PullBatch } from './pull-batch.ts';
 
 /** Bounds on the time until the next look at a batch that is filling, since traffic can change. */
@@ -45,7 +47,10 @@ export function batchWindowsOf(
   return asked ? subscriptions.filter(isDelivering).flatMap((each) => windowOf(each, asked)) : [];
 }
 
-/** Like `pollPartitions`, but leaves the batches that are still filling. If there are any, returns when to look again. */
+/**
+ * Like `pollPartitions`, but follows priorities, and leaves the batches that are still filling. If there are any, returns
+ * when to look again.
+ */
 export async function pollFullBatches(
   context: Context,
   subscriptions: readonly ResolvedSubscription[],
@@ -54,30 +59,38 @@ export async function pollFullBatches(
   batch: PullBatch,
   options: PollOptions,
 ): Promise<number | undefined> {
+  const delivering = subscriptions.filter(isDelivering);
+  const levels = priorityLevels(delivering);
+  const exhaustive = levels.length > 1;
   const poll = (some: readonly ResolvedSubscription[]): Promise<void> =>
-    pollPartitions(context, some, membership, batch, options);
-  if (windows.length === 0) {
+    pollPartitions(context, some, membership, batch, { ...options, exhaustive });
+  if (windows.length === 0 && !exhaustive) {
     await poll(subscriptions);
     return undefined;
   }
-  const others = subscriptions.filter(
-    (each) => isDelivering(each) && !windows.some(({ resolved }) => resolved === each),
-  );
+  const others = delivering.filter((each) => !windows.some(({ resolved }) => resolved === each));
   const checked = await inParallel(windows, async (window) => ({
     ...window,
     ...(await readinessOf(context, window, membership, options.checkTimers)),
   }));
-  const turns = checked.map(({ resolved, size, available }) => async () => {
+  const pollWindow = async ({ resolved, size, available }: BatchWindow & Readiness): Promise<void> => {
     if (available === undefined) return;
     const { messages: room, empty } = batch.budget;
     const wholeBatches = Math.floor(Math.min(available, room) / size) * size;
     if (wholeBatches > 0 || empty) await batch.takeAtMost(wholeBatches || room, () => poll([resolved]));
-  });
+  };
+  const pollLevel = async (level: readonly ResolvedSubscription[]): Promise<void> => {
+    const turns = checked.filter(({ resolved }) => level.includes(resolved)).map((each) => () => pollWindow(each));
+    const unwindowed = others.filter((each) => level.includes(each));
+    for (const turn of shuffled(context.random, [...turns, () => poll(unwindowed)])) {
+      if (!batch.isFull && !batch.isOutOfTime(context.clock.now())) await turn();
+    }
+  };
   // In a long poll, the pass before may have run out of time.
   batch.startPass(context.clock.now(), false);
-  for (const turn of shuffled(context.random, [...turns, () => poll(others)])) {
-    if (!batch.isFull && !batch.isOutOfTime(context.clock.now())) await turn();
-  }
+  await (exhaustive
+    ? pollByPriority(context, levels, { membership, batch, wholePulls: windows.length > 0, poll: pollLevel })
+    : pollLevel(delivering));
   const waits = checked.flatMap(({ waitMs }) => waitMs ?? []);
   if (waits.length === 0) return undefined;
   // A message may be published to any of the other subscriptions meanwhile.
@@ -119,11 +132,6 @@ async function readinessOf(
   context.logEvent('batch left to fill');
   const untilFullMs = isCountable ? ageMs * ((ESTIMATE_MARGIN * size) / count - 1) : ms;
   return { waitMs: Math.min(ms - ageMs, Math.max(untilFullMs, SHORTEST_WAIT_MS, ageMs / 4)) };
-}
-
-function countWaiting({ cursor, log }: PartitionSnapshot, now: number): number {
-  const again = partsOf(cursor).filter((part) => isAvailable(part, now));
-  return again.reduce((sum, { offsets }) => sum + offsets.size, Math.max(0, log.head.nextOffset - cursor.next));
 }
 
 /** How long a partition's oldest message has been available. It is negative if none is due yet. */

@@ -17,6 +17,7 @@ import { measureLag } from '../cursor/lag.ts';
 import { withSpilled } from '../cursor/load-spilled.ts';
 import type { PartitionSnapshot } from '../cursor/partition-snapshot.ts';
 import { KeyLimitDiagnosis } from './diagnose-key-limit.ts';
+import { rateLimitedRows } from './diagnose-rate.ts';
 import type { KeyChoice } from './lease-request.ts';
 import type { PullBudget } from './message-selector.ts';
 import { selectByKey } from './select-messages.ts';
@@ -33,7 +34,7 @@ const CAUSES: Record<LeaseState, LookaheadFull['cause']> = {
   blocked: 'deadLetter',
 };
 
-/** Like `measureLag`, and also reports each partition whose lookahead is full, or that has keys at their limit. */
+/** Like `measureLag`, and also reports each partition that a full lookahead, a key's limit or a rate limit holds back. */
 export async function diagnoseLag(
   context: Context,
   group: GroupRecord,
@@ -49,7 +50,10 @@ export async function diagnoseLag(
       return { atKeyLimit, lookaheadFull: await diagnoseLookahead(context, snapshot, { budget, choice }) };
     }),
   );
-  return withinResponse(lag);
+  const listed = withinResponse(lag);
+  for (const row of await rateLimitedRows(context, group, [...listed.partitions, ...listed.failPartitions]))
+    row.rateLimited = true;
+  return listed;
 }
 
 /** Of more rows than a response holds, keeps those with the most lag. */

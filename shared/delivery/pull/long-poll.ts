@@ -27,6 +27,8 @@ interface WaitOptions {
   readonly checkConsumer: CheckConsumer;
   /** When to look again at a batch that is filling. */
   readonly batchReadyInMs: number | undefined;
+  /** When a rate limit allows more. */
+  readonly retryAfterMs: number | undefined;
 }
 
 /** Decides when a pull that has found nothing makes its next pass, and over which partitions. */
@@ -61,12 +63,16 @@ export class LongPoll {
   /** Waits until another pass is due. Returns false once the poll is over. Watching needs a pass that read every partition. */
   async wait(
     subscriptions: readonly ResolvedSubscription[],
-    { mayWatch, checkConsumer, batchReadyInMs }: WaitOptions,
+    { mayWatch, checkConsumer, batchReadyInMs, retryAfterMs }: WaitOptions,
   ): Promise<boolean> {
     const partitions = sumOf(subscriptions, ({ topic }) => topic.partitions.length);
     if (!mayWatch || partitions <= FEW_PARTITIONS) {
       this.#known.forgetAll();
-      return this.#sleep(Math.min(LAST_TICK_MS, batchReadyInMs ?? tickMs(this.#waitedMs, partitions)));
+      const usualMs = batchReadyInMs ?? tickMs(this.#waitedMs, partitions);
+      if (retryAfterMs === undefined) return this.#sleep(Math.min(LAST_TICK_MS, usualMs));
+      // Polls that keep losing to others come back later and later, even if they share one consumer's name.
+      const limitedMs = retryAfterMs + usualMs * this.#context.random.fraction();
+      return this.#sleep(Math.min(LAST_TICK_MS, limitedMs, subscriptions.length > 1 ? usualMs : limitedMs));
     }
     while (await this.#sleep(this.#watchTickMs(partitions))) {
       const consumer = await checkConsumer();

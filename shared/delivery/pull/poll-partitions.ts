@@ -15,8 +15,8 @@ import type { Membership } from '../../members/membership.ts';
 import { allowsGroup } from '../../model/records.ts';
 import { hasWork } from '../cursor/maintain-cursor.ts';
 import { type PartitionSnapshot, readSnapshots } from '../cursor/partition-snapshot.ts';
-import { leaseFromPartition } from './lease-from-partition.ts';
 import type { PullBatch } from './pull-batch.ts';
+import type { RateLimits } from './rate-limits.ts';
 
 /** A busy pull reads this many partitions and stops. An idle pull reads the rest too, 50 at a time. */
 const FIRST_PARTITIONS = 8;
@@ -38,6 +38,9 @@ export interface PollOptions {
   readonly blocked: boolean;
   /** A wake-up has just said that there are messages, so timers are checked only if there are none. */
   readonly woken: boolean;
+  /** Looks everywhere until the batch is full, because whatever it leaves would be overtaken by a lower priority. */
+  readonly exhaustive?: boolean;
+  readonly rateLimits: RateLimits;
 }
 
 /**
@@ -60,7 +63,7 @@ export async function pollPartitions(
   const deferred = batch.admitDeferred();
   if (deferred && !isCancelled(context)) {
     context.logEvent('deferred message taken');
-    await leaseFromPartition(context, deferred, batch);
+    await options.rateLimits.lease(deferred, batch);
   }
   if (batch.messages[0]) isolatedLast.set(groupId, batch.messages[0].isolated === true);
 }
@@ -78,8 +81,9 @@ async function visitPartitions(
   allSubscriptions: readonly ResolvedSubscription[],
   membership: Membership,
   batch: PullBatch,
-  { checkTimers, idle, blocked, woken }: PollOptions,
+  options: PollOptions,
 ): Promise<void> {
+  const { checkTimers, idle, blocked, woken, exhaustive, rateLimits } = options;
   const resolvedSubscriptions = allSubscriptions.filter(isDelivering);
   const subscriptionPartitions = (retries: boolean): SubscriptionPartition[] =>
     resolvedSubscriptions
@@ -103,16 +107,18 @@ async function visitPartitions(
     const retries = await failPartitions(fired);
     const all = [...retries, ...assignedFirst(context, subscriptionPartitions(false), membership)];
     const wanted = idle && !blocked && !fired ? await partitionsWithWork(context, all, batch) : all;
-    await leaseFromPartitions(context, wanted, batch, retries.length);
+    await leaseFromPartitions(context, wanted, batch, options, retries.length);
     return;
   }
-  await leaseFromPartitions(context, assignedFirst(context, subscriptionPartitions(false), membership), batch);
-  if (batch.messages.length > 0 || !checkTimers) return;
+  await leaseFromPartitions(context, assignedFirst(context, subscriptionPartitions(false), membership), batch, options);
+  if (!checkTimers || (exhaustive ? batch.isFull : batch.messages.length > 0)) return;
+  if (resolvedSubscriptions.every((resolved) => rateLimits.isReached(resolved))) return;
   const fired = await fireTimers();
   await leaseFromPartitions(
     context,
     [...(await failPartitions(fired)), ...(fired ? subscriptionPartitions(false) : [])],
     batch,
+    options,
   );
 }
 
@@ -143,16 +149,19 @@ async function leaseFromPartitions(
   context: Context,
   subscriptionPartitions: readonly SubscriptionPartition[],
   batch: PullBatch,
+  { exhaustive, rateLimits }: PollOptions,
   extra = 0,
 ): Promise<void> {
   const isDone = (): boolean => batch.isFull || batch.isOutOfTime(context.clock.now()) || isCancelled(context);
   const first = FIRST_PARTITIONS + extra;
   for (const chunk of [subscriptionPartitions.slice(0, first), ...chunks(subscriptionPartitions.slice(first), 50)]) {
-    if (isDone() || chunk.length === 0) return;
+    if (isDone()) return;
+    const allowed = chunk.filter(({ resolved }) => !rateLimits.isReached(resolved));
+    if (allowed.length === 0) continue;
     const before = batch.messages.length;
-    for (const snapshot of await read(context, chunk, batch))
-      if (!isDone()) await leaseFromPartition(context, snapshot, batch);
-    if (before > 0 && batch.messages.length === before) return;
+    const snapshots = await read(context, allowed, batch);
+    for (const snapshot of snapshots) if (!isDone()) await rateLimits.lease(snapshot, batch, snapshots);
+    if (!exhaustive && before > 0 && batch.messages.length === before) return;
   }
 }
 

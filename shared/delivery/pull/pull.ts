@@ -16,6 +16,7 @@ import { LongPoll } from './long-poll.ts';
 import type { PullBudget } from './message-selector.ts';
 import { PiggybackedAcks } from './piggybacked-acks.ts';
 import { PullBatch } from './pull-batch.ts';
+import { RateLimits } from './rate-limits.ts';
 import { releasePull } from './release-pull.ts';
 
 /** A long poll of more subscriptions than this starts with half-price reads. */
@@ -68,6 +69,7 @@ async function poll(
   let standby = false;
   let waited = false;
   let batchReadyInMs: number | undefined;
+  let retryAfterMs: number | undefined;
   const checkConsumer = async (): Promise<'left' | 'changed' | undefined> => {
     if (await leftMeanwhile(context, group, caller, startedAt)) return 'left';
     return deepEqual(await groupToPull(context, group, caller, undefined), group) ? undefined : 'changed';
@@ -98,7 +100,9 @@ async function poll(
       if (pullAgainInSeconds) return { ...answer(group, [], batch.acks.stale, false), pullAgainInSeconds };
     }
     const resolvedSubscriptions = all.filter(({ topic }) => request.topics?.includes(topic.name) ?? true);
-    const pass = { ...longPoll.startPass(idle || (hasManyTopics && !waited)), blocked, woken: wakeups === 'woken' };
+    const rateLimits = new RateLimits(context);
+    const woken = wakeups === 'woken';
+    const pass = { ...longPoll.startPass(idle || (hasManyTopics && !waited)), blocked, woken, rateLimits };
     const windows = batchWindowsOf(resolvedSubscriptions, request.batchWindow);
     try {
       if (membership !== 'standby')
@@ -107,11 +111,13 @@ async function poll(
       // Messages that are already leased must reach the consumer, or they would lose an attempt.
       if (batch.messages.length === 0 || hasCode(error, 'group_not_found')) throw error;
       context.logEvent('pull cut short', error);
+    } finally {
+      retryAfterMs = await rateLimits.finish(membership === 'standby' ? 0 : membership.competitors);
     }
     await batch.acks.finish();
     if (batch.messages.length > 0) break;
-    const mayWatch = !standby && windows.length === 0;
-    if (!(await longPoll.wait(resolvedSubscriptions, { mayWatch, checkConsumer, batchReadyInMs }))) break;
+    const mayWatch = !standby && windows.length === 0 && retryAfterMs === undefined;
+    if (!(await longPoll.wait(resolvedSubscriptions, { mayWatch, checkConsumer, batchReadyInMs, retryAfterMs }))) break;
     group = await groupToPull(context, group, caller, undefined);
   }
   await batch.acks.finish();
@@ -122,12 +128,18 @@ async function poll(
     return answer(group, [], batch.acks.stale, false);
   }
   if (hasMessages) context.request?.rollbacks.push(() => releasePull(context, group, batch));
-  if (idleKey) context.caches.idleSessions.set(idleKey, !hasMessages);
+  if (idleKey) context.caches.idleSessions.set(idleKey, !hasMessages && retryAfterMs === undefined);
   if (blocked || batch.sawOrderedWork)
     context.caches.blockedConsumers.set(blockedKey, batch.sawOrderedWork && !hasMessages);
   const heldBack = hasMessages || standby ? undefined : batch.heldBack;
   const batchReadyInSeconds = hasMessages || standby ? undefined : batchReadyInMs && Math.ceil(batchReadyInMs) / 1000;
-  return { ...answer(group, batch.messages, batch.acks.stale, standby), heldBack, batchReadyInSeconds };
+  const retryAfterSeconds = retryAfterMs && Math.ceil(retryAfterMs) / 1000;
+  return {
+    ...answer(group, batch.messages, batch.acks.stale, standby),
+    heldBack,
+    batchReadyInSeconds,
+    retryAfterSeconds,
+  };
 }
 
 /** The group as it stands, if this caller may pull these topics. A subscription that was just made is found. */

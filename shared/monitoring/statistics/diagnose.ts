@@ -2,6 +2,7 @@ import { type ResolvedSubscription, resolveSubscriptions } from '../../catalog/r
 import type { Context } from '../../context/context.ts';
 import type { GroupLag, PartitionLag } from '../../contract/positions.ts';
 import type { Stall } from '../../contract/reports.ts';
+import { rateLimitedRows } from '../../delivery/pull/diagnose-rate.ts';
 import { commonestReason } from '../../effects/failure-counts.ts';
 import { sumOf } from '../../lib/collections.ts';
 import { inParallel } from '../../lib/concurrency.ts';
@@ -70,12 +71,16 @@ async function obstacleOf(context: Context, group: GroupRecord, measured: Lag): 
       ? { cause: 'noConsumer' }
       : undefined;
   };
+  const atLimit = async (): Promise<Stall | undefined> => {
+    const rateLimited = await rateLimitedRows(context, group, behind);
+    return where('limit', (row) => row.leasesFull || rateLimited.has(row));
+  };
   return (
     where('accessRevoked', isRevoked) ??
     where('paused', ({ paused }) => paused) ??
     (await unattended()) ??
     where('blockedKey', ({ blocked }) => blocked > 0) ??
-    where('limit', ({ leasesFull }) => leasesFull)
+    (await atLimit())
   );
 }
 

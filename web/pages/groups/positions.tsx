@@ -44,6 +44,7 @@ export function Positions({ subscription, mode, rows, rights }: PositionsProps):
       <span>{row.topic === topic ? row.partition : subscribing.retries(row.partition)}</span>
       {row.paused && <Status tone="warning">{shared.paused}</Status>}
       {row.leasesFull && <Status tone="warning">{subscribing.leasesFull}</Status>}
+      {row.rateLimited && <Status tone="warning">{subscribing.rateLimited}</Status>}
       {row.blocked > 0 && <Status tone="bad">{subscribing.blocked(formatNumber(row.blocked))}</Status>}
       {row.expired > 0 && <Status tone="bad">{subscribing.expired(formatNumber(row.expired))}</Status>}
       {row.skipped > 0 && <Status>{subscribing.skipped(formatNumber(row.skipped))}</Status>}

@@ -53,6 +53,16 @@ function SettingFields({ ordered }: { ordered: boolean }): ReactNode {
           nullable
         />
       </MoreFields>
+      <MoreFields title={t.priorityAndRate}>
+        <NumberField name="priority" label={t.priority} hint={t.priorityHint} />
+        <NumberField
+          name="maxMessagesPerSecond"
+          label={t.maxRate}
+          hint={t.maxRateHint}
+          placeholder={shared.none}
+          nullable
+        />
+      </MoreFields>
       <MoreFields title={t.deadLetters}>
         <DurationField name="deadLetterRetentionSeconds" label={t.deadLetterRetention} unit="days" />
         {ordered && <CheckField name="blockOnDeadLetter" label={t.block} hint={t.blockHint} />}

@@ -28,6 +28,18 @@ export const subscribing = translated({
   maxInFlightPerKey: ['Most in flight for each key', '每个键的处理中消息上限'],
   maxInFlightPerKeyHint: ['Across all consumers.', '按所有消费者合计。'],
   noKeyLimit: ['No limit', '不限'],
+  priorityAndRate: ['Priority and rate', '优先级与速率'],
+  priority: ['Priority', '优先级'],
+  priorityHint: [
+    'From 0 to 9. The group takes from its higher subscriptions first.',
+    '0 到 9。消费组先从优先级较高的订阅获取消息。',
+  ],
+  maxRate: ['Most deliveries a second', '每秒投递数上限'],
+  maxRateHint: [
+    'Over all consumers, with retries. In a broadcast group, for each member.',
+    '所有消费者合计，含重试。广播消费组按每个成员计算。',
+  ],
+  rateLimited: ['At its rate limit', '已达速率上限'],
   deadLetters: ['Dead letters', '死信'],
   maxAttempts: ['Attempts in all', '总尝试次数'],
   retryDelay: ['First retry after', '首次重试间隔'],

@@ -29,6 +29,8 @@ const button = { size: 'xs' } as const;
 function summaryOf(subscription: Subscription): string[] {
   const { maxAttempts, retryDelaySeconds, delaySeconds, tags, partitions, pausedPartitions } = subscription;
   const details = [
+    [subscribing.priority, subscription.priority],
+    [subscribing.maxRate, subscription.maxMessagesPerSecond],
     [subscribing.delay, delaySeconds > 0 && formatDuration(delaySeconds)],
     [subscribing.tags, tags.join(', ')],
     [subscribing.partitions, partitions?.join(', ')],

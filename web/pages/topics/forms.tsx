@@ -46,6 +46,13 @@ function LimitFields(): ReactNode {
       <NumberField name="maxPartitionBytes" label={t.maxPartitionBytes} />
       <NumberField name="maxMessageBytes" label={t.maxMessageBytes} />
       <NumberField name="quotaBytes" label={t.quotaBytes} hint={t.quotaHint} placeholder={shared.none} nullable />
+      <NumberField
+        name="maxMessagesPerSecond"
+        label={t.maxRate}
+        hint={t.maxRateHint}
+        placeholder={shared.none}
+        nullable
+      />
       <NumberField name="lagAlertMessages" label={shared.lagAlert} />
     </>
   );

@@ -86,6 +86,7 @@ export function Overview({ topic, owned }: { topic: Topic; owned: boolean }): Re
             [t.maxPartitionBytes, formatNumber(topic.maxPartitionBytes)],
             [t.maxMessageBytes, formatNumber(topic.maxMessageBytes)],
             [t.quotaBytes, formatNumber(topic.quotaBytes)],
+            [t.maxRate, topic.maxMessagesPerSecond ?? shared.none],
             [shared.lagAlert, formatNumber(topic.lagAlertMessages)],
             [shared.created, <Time key="created" at={topic.createdAt} />],
           ]}

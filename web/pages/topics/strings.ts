@@ -32,6 +32,8 @@ export const t = translated({
   maxMessageBytes: ['Largest message, in bytes', '单条消息上限（字节）'],
   quotaBytes: ['Quota, in bytes', '配额（字节）'],
   quotaHint: ['Publishes are refused while the topic stores more.', '存储量超过配额时将拒绝发布。'],
+  maxRate: ['Most messages published a second', '每秒发布消息数上限'],
+  maxRateHint: ['Over all producers. The SDK waits when it is reached.', '所有生产者合计。达到上限时 SDK 会等待。'],
   store: ['Store', '存储'],
   storeForNew: ['Store for new partitions', '新分区使用的存储'],
   stored: ['Stored', '存储量'],
