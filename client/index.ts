@@ -4,6 +4,7 @@ import type { ConnectOptions } from './http/connection.ts';
 import { webTransport } from './http/transport.ts';
 
 export { type ErrorCode, HeadraceError } from '../shared/contract/errors.ts';
+export type { FilterPattern } from '../shared/contract/filter-pattern.ts';
 export type { PublishResult } from '../shared/contract/messages.ts';
 export type { PushEvent, PushEventMessage } from '../shared/contract/push.ts';
 export { type Admin, type AdminInput, type AdminOutput, pages } from './admin.ts';

@@ -2,6 +2,7 @@ import type { Context } from '../shared/context/context.ts';
 import { alertEndpoints } from './endpoints/alerts.ts';
 import { auditEndpoints } from './endpoints/audit.ts';
 import { deadLetterEndpoints } from './endpoints/dead-letters.ts';
+import { filterEndpoints } from './endpoints/filters.ts';
 import { groupEndpoints, subscriptionEndpoints } from './endpoints/groups.ts';
 import { jobEndpoints } from './endpoints/jobs.ts';
 import { keyEndpoints } from './endpoints/keys.ts';
@@ -36,6 +37,7 @@ export const adminEndpoints = [
   ...retryEndpoints,
   ...scheduledEndpoints,
   ...searchEndpoints,
+  ...filterEndpoints,
   ...pushEndpoints,
   ...alertEndpoints,
   ...peopleEndpoints,

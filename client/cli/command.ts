@@ -120,7 +120,13 @@ function addFlag(
     .join(' ');
   const flag = `${letter ? `-${letter}, ` : ''}--${name}`;
   if (kind !== 'boolean') {
-    const unit = /seconds$/i.test(name) ? 'duration' : /bytes$/i.test(name) ? 'size' : kind;
+    const unit = /seconds$/i.test(name)
+      ? 'duration'
+      : /bytes$/i.test(name)
+        ? 'size'
+        : kind === 'json'
+          ? 'json|file'
+          : kind;
     const forms = kind === 'text' && words.length > 0 ? words : [...words, unit];
     add(`${flag} <${forms.join('|')}>`, help).makeOptionMandatory(required);
   } else if (fallback === true) add(`--no-${name}`, help, false);

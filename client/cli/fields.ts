@@ -6,7 +6,7 @@ import { parseNumber, parseTime } from './values.ts';
 export interface Field {
   /** With a dot for a field of a nested object, such as `push.url`. */
   readonly path: string;
-  readonly kind: 'boolean' | 'number' | 'time' | 'text' | 'object';
+  readonly kind: 'boolean' | 'number' | 'time' | 'text' | 'object' | 'json';
   readonly list: boolean;
   /** Each use of a list's flag is one item, commas and all. */
   readonly verbatim: boolean;
@@ -37,10 +37,11 @@ export function fieldsOf(schema: z.core.$ZodType | undefined, parent = ''): Fiel
     const layers = layersOf(own);
     const has = (type: string): boolean => layers.some((layer) => layer.def.type === type);
     const isTime = layers.some((layer) => layer instanceof z.ZodISODateTime);
+    const isJson = layers.some((layer) => layer.meta()?.format === 'event-pattern');
     const kind = (['object', 'boolean', 'number'] as const).find(has) ?? (has('literal') ? 'boolean' : undefined);
     const field: Field = {
       path: parent + name,
-      kind: kind ?? (isTime ? 'time' : 'text'),
+      kind: kind ?? (isTime ? 'time' : isJson ? 'json' : 'text'),
       list: has('array'),
       verbatim: own.meta()?.verbatim === true,
       required: !parent && !has('optional') && !has('default'),
@@ -63,7 +64,7 @@ export function parseField(field: Field, text: string, flag: string): unknown {
 }
 
 function parseItem({ kind, path, words }: Field, text: string, flag: string): unknown {
-  if (words.includes(text) || (kind === 'text' && words.length === 0)) return text;
+  if (words.includes(text) || kind === 'json' || (kind === 'text' && words.length === 0)) return text;
   if (kind === 'number') return parseNumber(path, text, flag);
   const time = kind === 'time' ? parseTime(text) : undefined;
   if (time) return time;

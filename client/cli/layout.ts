@@ -1,4 +1,4 @@
-import { kebabCase, terminalSafeLine } from './text.ts';
+import { jsonLine, kebabCase, terminalSafeLine } from './text.ts';
 import { formatBytes, formatSeconds } from './values.ts';
 
 type Row = Readonly<Record<string, unknown>>;
@@ -27,6 +27,7 @@ export function formatValue(field: string, value: unknown): string {
   }
   if (Array.isArray(value)) return value.map((each) => formatValue(field, each)).join(', ') || '-';
   if (!isRow(value)) return terminalSafeLine(String(value));
+  if (field === 'filter') return jsonLine(value);
   const pairs = Object.entries(value).map(([name, each]) => `${terminalSafeLine(name)}=${formatValue('', each)}`);
   return pairs.join(' ') || '-';
 }
@@ -79,7 +80,7 @@ export function description(thing: object): string {
     if (value === undefined) continue;
     const isTable = Array.isArray(value) && isRow(value[0]);
     if (isTable) sections.push(`${heading(field)}\n${table(value)}`);
-    else if (isRow(value) && Object.values(value).some(Array.isArray) && field !== 'contacts') {
+    else if (isRow(value) && Object.values(value).some(Array.isArray) && !['contacts', 'filter'].includes(field)) {
       sections.push(`${heading(field)}\n${description(value)}`);
     } else lines.push([heading(field), formatValue(field, value)]);
   }

@@ -8,6 +8,7 @@ import type { AdminInput, AdminOutput } from '../admin.ts';
 import type { CommandDefinition, CommandHelp, Input } from './command.ts';
 import { badInput, failed } from './exit-status.ts';
 import { fieldsOf } from './fields.ts';
+import { readFilter } from './filter-flag.ts';
 import { type Column, description, table } from './layout.ts';
 import type { Session } from './session.ts';
 
@@ -62,6 +63,8 @@ export function routeCommand<Name extends Operation>(
     operations: [operation],
     fields: [...new Map(fields.map((field) => [field.path, field])).values()],
     async run(input, session): Promise<void> {
+      for (const { kind, path } of fields)
+        if (kind === 'json' && typeof input[path] === 'string') input[path] = await readFilter(input[path], session);
       const own = Object.entries(input).filter(([name]) => !extra?.shape[name]);
       const request = await withNested(route, Object.fromEntries(own), session);
       const question = session.flags.yes ? undefined : await confirm?.(request, session);
@@ -119,9 +122,8 @@ async function withNested(route: Route, input: Input, session: Session): Promise
   const updating = route.method === 'PATCH';
   if (updating && Object.keys(input).length === Object.keys(params).length)
     throw badInput('Give a setting to change. --help lists them.');
-  const nested = Object.entries(input).filter(
-    ([, value]) => value && typeof value === 'object' && !Array.isArray(value),
-  );
+  const objects = fieldsOf(route.body).flatMap(({ path, kind, list }) => (kind === 'object' && !list ? [path] : []));
+  const nested = Object.entries(input).filter(([name, value]) => value && objects.includes(name));
   const reader = Object.entries<Route>(routes).find(([, { method, path }]) => method === 'GET' && path === route.path);
   const current = updating && reader && nested.length > 0 ? await call(reader[0] as Operation, params, session) : {};
   const merged = nested.map(([name, changes]) => [

@@ -5,7 +5,7 @@ import type { JsonObject } from '../../shared/lib/deep-equal.ts';
 import type { Endpoint } from './endpoint.ts';
 
 /** These are sent by POST, and leave the queue as it was. */
-const CHANGING_NOTHING = new Set(['verifyStore', 'demonstrateConsistencyCheck']);
+const CHANGING_NOTHING = new Set(['verifyStore', 'demonstrateConsistencyCheck', 'tryFilter']);
 
 /** The endpoint, recording each call that may change something. A route needs to do nothing for this. */
 export function withAudit(endpoint: Endpoint): Endpoint {

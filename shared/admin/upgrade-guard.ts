@@ -3,7 +3,7 @@ import { HeadraceError } from '../contract/errors.ts';
 import { mayWriteNewShapes } from '../storage/storage-version.ts';
 
 /** Settings that release 0.1.0 would ignore. Each is off while it is null, false or 0. */
-const NEW_SETTINGS = ['fair', 'maxInFlightPerKey', 'priority', 'maxMessagesPerSecond'] as const;
+const NEW_SETTINGS = ['filter', 'fair', 'maxInFlightPerKey', 'priority', 'maxMessagesPerSecond'] as const;
 
 /** Refuses to turn on a setting while a function that would ignore it may still be running. */
 export async function requireUpgradedFor(

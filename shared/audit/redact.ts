@@ -14,7 +14,7 @@ const PLAIN_FIELDS = new Set(
    from to time expiresAt previousExpiresAt`.split(/\s+/),
 );
 /** These are recorded as a count, or not at all. */
-const BULK_FIELDS = new Set(['messages', 'results', 'changes', 'notes', 'headers', 'document']);
+const BULK_FIELDS = new Set(['messages', 'results', 'changes', 'notes', 'headers', 'document', 'filter']);
 
 /** What may be kept of a request or a response: numbers, flags and names. */
 export function summarize(value: unknown): JsonObject | undefined {
@@ -42,6 +42,8 @@ function changedFields(own: JsonObject, other: JsonObject): JsonObject {
   return mapFields(own, (field, value) => {
     const counterpart = other[field];
     if (deepEqual(value, counterpart)) return undefined;
+    // A part of a filter would read as another filter.
+    if (field === 'filter') return value;
     return isJsonObject(value) && isJsonObject(counterpart) ? changedFields(value, counterpart) : value;
   });
 }

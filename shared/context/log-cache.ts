@@ -26,7 +26,7 @@ export function metadataBytes(list: readonly MessageMetadata[]): number {
 
 type Partition = Pick<PartitionRef, 'topicId' | 'partition'>;
 
-interface SlotCache<T> {
+export interface SlotCache<T> {
   get(partition: Partition, slot: number): T | undefined;
   set(partition: Partition, slot: number, value: T, bytes: number): void;
   delete(partition: Partition, slot: number): void;
@@ -43,6 +43,11 @@ export class LogCache {
     maxSize: LOOKAHEAD_CACHE_BYTES,
     sizeCalculation: ({ messages }) => metadataBytes(messages),
   });
+
+  /** Metadata that also says which messages fail one filter. */
+  filteredMetadata(filterId: string): SlotCache<readonly MessageMetadata[]> {
+    return this.#cacheOf(`metadata ${filterId}`);
+  }
 
   /** The number of entries. */
   get size(): number {

@@ -43,6 +43,12 @@ export const limits = {
   subscriptionsPerGroup: 64,
   subscriptionsPerTopic: 500,
   tagsPerSubscription: 50,
+  filterBytes: 4 * KIB,
+  /** A sync request has a filter 6 levels down, which leaves this much of `jsonDepth`. */
+  filterDepth: 10,
+  filterConditions: 500,
+  /** Node finds text of up to this length in linear time. */
+  filterWildcardCharacters: 250,
   membersPerGroup: 1000,
   memberExpirySeconds: 60,
   /** The longest pause between the pulls of a consumer that waits for wake-ups. */

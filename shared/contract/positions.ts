@@ -116,7 +116,9 @@ const seekCounts = {
   matching: z
     .int()
     .optional()
-    .describe("Those of `replayed` that pass the subscription's tags. Absent if it could not count them all."),
+    .describe(
+      "Those of `replayed` that pass the subscription's tags and filter. Absent if it could not count them all.",
+    ),
   skipped: z.int().describe('Unfinished messages that are skipped.'),
 };
 

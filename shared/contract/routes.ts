@@ -2,6 +2,7 @@ import { alertRoutes } from './alerts.ts';
 import { auditRoutes } from './audit.ts';
 import { deadLetterRoutes } from './dead-letters.ts';
 import { pullRoutes, settleRoutes } from './delivery.ts';
+import { filterRoutes } from './filters.ts';
 import { groupRoutes } from './groups.ts';
 import { jobRoutes } from './jobs.ts';
 import { keyRoutes } from './keys.ts';
@@ -43,6 +44,7 @@ export const routes = {
   ...retryRoutes,
   ...scheduledRoutes,
   ...searchRoutes,
+  ...filterRoutes,
   ...pushRoutes,
   ...alertRoutes,
   ...peopleRoutes,

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { groupParams, partitionNumber, subscriptionParams, text, time, userTopicName } from './fields.ts';
+import { filterPattern } from './filter-pattern.ts';
 import { defaults, limits } from './limits.ts';
 import { contacts, declared } from './ownership.ts';
 import type { Routes } from './route.ts';
@@ -35,6 +36,11 @@ const declarations = {
     z.array(text(limits.tagCharacters).min(1)).max(limits.tagsPerSubscription),
     [],
     'Deliver only messages with one of these tags. If empty, deliver all.',
+  ),
+  filter: setting(
+    filterPattern.nullable(),
+    null,
+    'Deliver only messages that match this EventBridge event pattern over key, tag, headers and the JSON body. null delivers all.',
   ),
   partitions: setting(
     z.array(partitionNumber).min(1).max(limits.partitions).nullable(),

@@ -98,6 +98,8 @@ export interface MessageMetadata {
   readonly priorAttempts: number;
   readonly member: string | undefined;
   readonly responseBytes: number;
+  /** Set if the scan was given a filter, which the message does not match. */
+  readonly filteredOut?: true;
   readonly expiry: Expiry | undefined;
 }
 

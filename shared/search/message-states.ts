@@ -5,11 +5,13 @@ import type { Context } from '../context/context.ts';
 import { invalidField } from '../contract/errors.ts';
 import { isoTime } from '../contract/fields.ts';
 import { type MessageState, STATES_TOKEN_CHARACTERS, searchLimits } from '../contract/search.ts';
+import type { SubscriptionSettings } from '../contract/subscriptions.ts';
 import { withSpilled } from '../delivery/cursor/load-spilled.ts';
 import { readSnapshot } from '../delivery/cursor/partition-snapshot.ts';
 import { inParallel } from '../lib/concurrency.ts';
 import { memberDigest } from '../members/membership.ts';
 import { holding } from '../model/lease-tree-search.ts';
+import { messageFilter } from '../model/message-filter.ts';
 import { OffsetSet } from '../model/offset-set.ts';
 import { fromPageToken, toPageToken } from '../model/page-token.ts';
 import { owns, type Principal } from '../model/principal.ts';
@@ -122,11 +124,10 @@ async function deliveryStateOf(
   from: SearchPosition | undefined,
 ): Promise<DeliveryState | { pausedAt: SearchPosition }> {
   const { settings, starts } = resolved.subscription;
-  const { tag } = 'envelope' in found ? found.envelope : found;
-  const untagged = settings.tags.length > 0 && !settings.tags.some((wanted) => wanted === tag);
-  if (!('envelope' in found)) return untagged ? { state: 'filtered' } : { state: 'waiting', until: found.deliverAt };
+  const unwanted = !isWanted(settings, found);
+  if (!('envelope' in found)) return unwanted ? { state: 'filtered' } : { state: 'waiting', until: found.deliverAt };
   const { partition, offset } = found.origin;
-  const excluded = untagged || settings.partitions?.includes(partition) === false;
+  const excluded = unwanted || settings.partitions?.includes(partition) === false;
   const snapshot = await readSnapshot(context, subscriptionPartitionOf(resolved, broadcastMember, false, partition));
   const own = snapshot && (await inCursor(context, { snapshot, message: found }));
   if (own?.state === 'waiting' && excluded) return { state: 'filtered' };
@@ -156,6 +157,15 @@ async function withExpiry(
   if (state !== 'done' || discarded || !('envelope' in found)) return deliveryState;
   const owner = { subscriptionId: resolved.subscription.id, memberId: broadcastMember?.id };
   return (await isRecordedAsExpired(context, owner, found.origin)) ? { state: 'expired' } : deliveryState;
+}
+
+function isWanted({ tags, filter }: SubscriptionSettings, found: Found): boolean {
+  const content =
+    'envelope' in found
+      ? found.envelope
+      : { ...found, body: found.bodyBase64 ? Buffer.from(found.bodyBase64, 'base64') : Buffer.from(found.body ?? '') };
+  const hasTag = tags.length === 0 || tags.some((tag) => tag === content.tag);
+  return hasTag && (!filter || messageFilter(filter).matches(content));
 }
 
 /** Undefined if this cursor has finished it. */

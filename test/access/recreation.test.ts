@@ -115,6 +115,7 @@ const BODIES = {
   createGroupTicket: { consumer: 'worker' },
   publish: SEND[2],
   sendTestMessages: SEND[2],
+  tryFilter: { filter: { key: [{ exists: false }] } },
   pull: { consumer: 'worker' },
   leave: { consumer: 'worker' },
   ...Object.fromEntries(['ack', 'nack', 'reject', 'release', 'start'].map((name) => [name, { receipts }])),

@@ -31,7 +31,9 @@ function textOf(field: string, value: unknown): string {
 /** The fields of two states, with nested ones each on their own. A field that is empty in both is left out. */
 export function changesOf(before: State = {}, after: State = {}, path: readonly string[] = []): FieldChange[] {
   return Object.keys({ ...before, ...after }).flatMap((name) => {
-    const values = [before[name], after[name]];
+    const values = [before[name], after[name]].map((value) =>
+      name === 'filter' && value ? JSON.stringify(value) : value,
+    );
     if (values.some(isState)) {
       const [was, is] = values.map((value) => (isState(value) ? value : undefined));
       return changesOf(was, is, [...path, name]);

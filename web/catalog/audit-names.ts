@@ -115,6 +115,7 @@ const fields = translated({
   startOffsets: ['First offsets', '起始偏移量'],
   ordered: ['Ordered', '有序'],
   tags: ['Tags', '标签'],
+  filter: ['Filter', '筛选规则'],
   maxAttempts: ['Attempts', '尝试次数'],
   retryDelaySeconds: ['Retry delay', '重试延迟'],
   delaySeconds: ['Delay', '延迟'],

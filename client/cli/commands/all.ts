@@ -4,6 +4,7 @@ import { consume } from './consume.ts';
 import { contextCommands } from './contexts.ts';
 import { deliveryCommands } from './delivery.ts';
 import { doctor } from './doctor.ts';
+import { filterCommands } from './filters.ts';
 import { groupCommands } from './groups.ts';
 import { keyCommands } from './keys.ts';
 import { messageCommands } from './messages.ts';
@@ -18,7 +19,7 @@ import { topicCommands } from './topics.ts';
 /** Every command but `dev`, under its heading in the help. */
 export const sections: Readonly<Record<string, readonly CommandDefinition[]>> = {
   'Trying it out:': [bench],
-  'Topics and groups:': [...topicCommands, ...groupCommands],
+  'Topics and groups:': [...topicCommands, ...filterCommands, ...groupCommands],
   'Messages:': [publish, consume, tail, read, ...messageCommands],
   'Positions and failures:': [...deliveryCommands, ...retryCommands],
   'Access:': [...contextCommands, ...keyCommands],

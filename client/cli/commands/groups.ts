@@ -13,6 +13,7 @@ const subscriptionColumns = [
   'retryDelaySeconds',
   'delaySeconds',
   'tags',
+  'filter',
 ] as const;
 const topicsOf = ({ subscriptions }: Group): string[] => subscriptions.map(({ topic }) => topic);
 const assignedTo = ({ assigned }: Member): string =>
@@ -106,7 +107,11 @@ export const groupCommands = [
 
   routeCommand('subscribe', {
     usage: 'subscribe <group> <topic>',
-    examples: ['billing orders', 'billing orders --from earliest --ordered --max-attempts 5 --tags paid,refunded'],
+    examples: [
+      'billing orders',
+      'billing orders --from earliest --ordered --max-attempts 5 --tags paid,refunded',
+      `billing orders --filter '{"body":{"region":["EU"]}}'`,
+    ],
     say: ({ group, topic, from }) => `Subscribed ${group} to ${topic}, from ${from}.`,
   }),
   routeCommand('unsubscribe', {

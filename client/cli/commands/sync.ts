@@ -1,12 +1,11 @@
-import { createReadStream, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { addAbortSignal } from 'node:stream';
 import * as z from 'zod';
-import { type ApplyResult, type SyncDocument, syncLimits, syncRoutes } from '../../../shared/contract/sync.ts';
+import { type ApplyResult, type SyncDocument, syncRoutes } from '../../../shared/contract/sync.ts';
 import { losesMessages, revokingChanges } from '../../sync/destructive-changes.ts';
 import { command } from '../command.ts';
-import { badInput } from '../exit-status.ts';
 import { replaceFile } from '../files.ts';
+import { readInputFile } from '../input-file.ts';
 import type { Session } from '../session.ts';
 import { jsonLine, pluralize, terminalSafeLine } from '../text.ts';
 
@@ -52,7 +51,7 @@ export const syncCommands = [
     async run({ file, ...options }, session): Promise<void> {
       const { terminal, signal, flags } = session;
       const { parseDocument, applyToEnd } = await loadSync();
-      const document = parseDocument(await load(file, session), file === '-' ? 'The input' : file);
+      const document = parseDocument(await readInputFile(file, session), file === '-' ? 'The input' : file);
       const apply = (dryRun: boolean, planId = options.planId): Promise<ApplyResult> =>
         session.admin.applyDocument({ ...options, document, dryRun, planId }, { signal });
       const plan = options.dryRun || flags.yes ? undefined : await apply(true);
@@ -76,33 +75,15 @@ export const syncCommands = [
     input: z.object({ topics: z.string(), groups: z.string(), subscriptions: z.string(), file: output }),
     async run({ file, ...files }, session): Promise<void> {
       const { document, notes } = (await loadSync()).convertPmq({
-        topics: await load(files.topics, session),
-        groups: await load(files.groups, session),
-        subscriptions: await load(files.subscriptions, session),
+        topics: await readInputFile(files.topics, session),
+        groups: await readInputFile(files.groups, session),
+        subscriptions: await readInputFile(files.subscriptions, session),
       });
       await save(document, file, session);
       for (const note of notes) session.terminal.note(`note: ${terminalSafeLine(note)}`);
     },
   }),
 ];
-
-async function load(file: string, { io, signal }: Session): Promise<Buffer> {
-  const path = resolve(io.cwd, file);
-  if (file !== '-' && !existsSync(path)) throw badInput(`There is no file "${file}".`);
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  try {
-    for await (const chunk of addAbortSignal(signal, file === '-' ? io.stdin : createReadStream(path))) {
-      chunks.push(chunk);
-      bytes += chunk.length;
-      if (bytes > syncLimits.fileBytes)
-        throw badInput(`${file} has more than ${syncLimits.fileBytes} bytes; split it.`);
-    }
-  } finally {
-    signal.throwIfAborted();
-  }
-  return Buffer.concat(chunks);
-}
 
 async function save(document: SyncDocument, file: string, session: Session): Promise<void> {
   const { flags, terminal, io } = session;

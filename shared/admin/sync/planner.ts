@@ -92,8 +92,8 @@ export class Planner {
 export function fieldsOf(changes: JsonObject, current: JsonObject = {}): Step['fields'] {
   return Object.entries(changes).map(([field, after]) => ({
     field,
-    before: redactUrls(current[field]),
-    after: redactUrls(after),
+    before: redactUrls(current[field], field),
+    after: redactUrls(after, field),
   }));
 }
 

@@ -1,10 +1,10 @@
 import { bestEffort, type Context } from '../../context/context.ts';
 import { inParallel } from '../../lib/concurrency.ts';
-import { mayContain } from '../../model/bloom-filter.ts';
 import type { OffsetSet } from '../../model/offset-set.ts';
-import type { Segment } from '../../storage/segments.ts';
-import { selectionRules } from '../pull/segment-filter.ts';
+import { allowsGroup } from '../../model/records.ts';
+import { mayMatch, selectionRules } from '../pull/segment-filter.ts';
 import { cachedMetadata } from './message-metadata.ts';
+import { filterOf } from './partition-filter.ts';
 import type { PartitionSnapshot } from './partition-snapshot.ts';
 import { scanMessages } from './scan-messages.ts';
 
@@ -27,21 +27,24 @@ export function countMatching(context: Context, ranges: readonly MessageRange[])
   const hasBudget = (): boolean => bytes < BUDGET_BYTES && context.clock.now() < now + BUDGET_MS;
 
   async function count({ snapshot, offsets, fromSlot }: MessageRange): Promise<number | undefined> {
-    const { tags } = snapshot.resolved.subscription.settings;
-    if (tags.length === 0 || offsets.isEmpty) return offsets.size;
+    const { topic, group, subscription } = snapshot.resolved;
+    const filter = filterOf(snapshot);
+    if ((subscription.settings.tags.length === 0 && !filter) || offsets.isEmpty) return offsets.size;
+    // By changing its filter, a group that has lost access to the topic could learn its messages from the counts.
+    if (filter && !allowsGroup(topic, group.id)) return undefined;
     if (!hasBudget()) return undefined;
     const { matches } = selectionRules(snapshot, now);
-    const mayMatch = ({ filter }: Segment): boolean => tags.some((tag) => mayContain(filter, 'tag', tag));
     let matching = 0;
     const { end } = await scanMessages(context, snapshot.log, {
       wanted: offsets,
       slotHint: () => fromSlot,
       expected: offsets.size,
-      mayRead: mayMatch,
+      filter,
+      mayRead: (segment) => mayMatch(snapshot, segment),
       enter: (segment) => {
         if (!hasBudget()) return 'stop';
-        if (!mayMatch(segment)) return 'skip';
-        if (!cachedMetadata(context, snapshot.log, segment)) bytes += segment.rawBytes;
+        if (!mayMatch(snapshot, segment)) return 'skip';
+        if (!cachedMetadata(context, snapshot.log, segment, filter)) bytes += segment.rawBytes;
         return 'read';
       },
       offer: (metadata) => {

@@ -6,6 +6,7 @@ import { OffsetSet } from '../../model/offset-set.ts';
 import { positionsOf, slotFrom } from '../../model/positions.ts';
 import type { Position } from '../../model/records.ts';
 import { cursorName } from '../../storage/cursors.ts';
+import { filterOf } from './partition-filter.ts';
 import type { PartitionSnapshot } from './partition-snapshot.ts';
 import {
   endAfter,
@@ -35,7 +36,7 @@ export class Lookahead {
     this.#context = context;
     this.#snapshot = snapshot;
     // Known messages do not go through the segment filter again, so the key has everything that changes its decisions.
-    this.#cacheKey = JSON.stringify([cursorName(ref), cursor.epoch, delaySeconds, tags]);
+    this.#cacheKey = JSON.stringify([cursorName(ref), cursor.epoch, delaySeconds, tags, filterOf(snapshot)?.id]);
     const { covered, messages, furthest } = context.caches.log.lookaheads.get(this.#cacheKey) ?? NOTHING_KNOWN;
     const unfinished = unfinishedBelow(cursor, Number.MAX_SAFE_INTEGER).subtract(this.#trimmed);
     const kept = messages.filter(({ offset }) => unfinished.has(offset));
@@ -88,7 +89,8 @@ export class Lookahead {
 
     const missing = wanted.subtract(covered);
     const unknown = offerKnown(missing.first) ? missing : OffsetSet.empty;
-    const found = await scanMessages(this.#context, log, { ...request, wanted: unknown, slotHint, offer });
+    const filter = filterOf(this.#snapshot);
+    const found = await scanMessages(this.#context, log, { ...request, filter, wanted: unknown, slotHint, offer });
     const readEnd = found.end < unknown.end ? found.end : wanted.end;
     offerKnown(readEnd);
     const reached = { offset: found.end, slot: found.slotOf(found.end) };

@@ -5,6 +5,7 @@ import { needsBlob, readAhead } from '../../log/read-ahead.ts';
 import { loadMessages, SegmentReader } from '../../log/segment-reader.ts';
 import { type LeasePart, offsetsOf } from '../../model/cursor.ts';
 import type { LogMessage, MessageMetadata } from '../../model/message.ts';
+import type { MessageFilter } from '../../model/message-filter.ts';
 import { OffsetSet, type Run } from '../../model/offset-set.ts';
 import { positionsOf, slotFrom } from '../../model/positions.ts';
 import type { Position } from '../../model/records.ts';
@@ -22,11 +23,13 @@ export interface ScanRequest {
   readonly expected: number;
   /** How many messages the first query should list, if the caller reads on after the scan. */
   readonly listed?: number | undefined;
+  /** The messages that do not match it are offered as `filteredOut`. */
+  readonly filter?: MessageFilter | undefined;
   /** Called before a segment is decoded: `skip` skips its messages, and `stop` ends the scan before it. */
   enter?(segment: Segment): 'read' | 'skip' | 'stop' | Promise<'read' | 'skip' | 'stop'>;
   /** False for a segment that `enter` will not read, so that its blob is not fetched in advance. */
   mayRead?(segment: Segment): boolean;
-  /** Asked before each request to storage, once the scan has got past one wanted segment. */
+  /** Asked before each request to storage and each segment to filter, once the scan has got past one wanted segment. */
   isOutOfTime?(): boolean;
   /** Called for each wanted message. */
   offer(metadata: MessageMetadata): OfferAnswer;
@@ -46,10 +49,13 @@ export interface ScanResult {
 
 /** Scans the log and offers the wanted messages in order. It never passes an empty slot. */
 export function scanMessages(context: Context, log: PartitionLog, request: ScanRequest): Promise<ScanResult> {
+  const { filter } = request;
+  const cached = (segment: Segment): readonly MessageMetadata[] | undefined =>
+    cachedMetadata(context, log, segment, filter);
   return scanSegments(context, log, request, {
-    needsBlob: (segment) => !cachedMetadata(context, log, segment) && needsBlob(context, log, segment),
+    needsBlob: (segment) => !cached(segment) && needsBlob(context, log, segment),
     async visit(segment) {
-      for (const metadata of cachedMetadata(context, log, segment) ?? (await loadMetadata(context, log, segment))) {
+      for (const metadata of cached(segment) ?? (await loadMetadata(context, log, segment, filter))) {
         const answer = request.wanted.has(metadata.offset) ? request.offer(metadata) : 'more';
         if (answer !== 'more') return endAfter(metadata, answer);
       }
@@ -117,6 +123,7 @@ async function scanSegments(
     const entry = isWanted(segment) ? ((await request.enter?.(segment)) ?? 'read') : 'skip';
     if (entry === 'stop') return result('filter');
     if (entry === 'read') {
+      if (request.filter && isOutOfTime()) return result('time');
       if (visitor.needsBlob(segment)) {
         if (isOutOfTime()) return result('time');
         // A scan that has gone past what it expected reads as far ahead again as it has come.
@@ -151,13 +158,14 @@ export async function metadataIn(
   context: Context,
   log: PartitionLog,
   parts: readonly LeasePart[],
+  filter?: MessageFilter,
 ): Promise<MessageMetadata[]> {
   const metadataList: MessageMetadata[] = [];
   const offer = (metadata: MessageMetadata): 'more' => {
     metadataList.push(metadata);
     return 'more';
   };
-  const request = { ...scanOf(log, parts), offer };
+  const request = { ...scanOf(log, parts), filter, offer };
   if ((await scanMessages(context, log, request)).end < request.wanted.end) throw unreadable();
   return metadataList;
 }

@@ -121,9 +121,9 @@ async function readinessOf(
   );
   const now = context.clock.now();
   const withWork = snapshots.filter((snapshot) => hasWork(snapshot, now));
-  const { tags, delaySeconds } = resolved.subscription.settings;
+  const { tags, filter, delaySeconds } = resolved.subscription.settings;
   // Offsets do not say which messages pass a filter or are due, so such a batch gets its whole window.
-  const isCountable = tags.length === 0 && delaySeconds === 0;
+  const isCountable = tags.length === 0 && !filter && delaySeconds === 0;
   const count = withWork.reduce((sum, snapshot) => sum + countWaiting(snapshot, now), 0);
   if (isCountable && count >= size) return { available: count };
   const ageMs = Math.max(...(await inParallel(withWork, (snapshot) => longestWaitMs(context, snapshot, now))));

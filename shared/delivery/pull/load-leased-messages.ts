@@ -12,6 +12,7 @@ import { renderMessage } from '../../model/render-message.ts';
 import { changeCursor } from '../../storage/cursors.ts';
 import { CONFLICT, retryOnConflict } from '../../storage/retry-on-conflict.ts';
 import { readCursor } from '../cursor/load-spilled.ts';
+import { filterOf } from '../cursor/partition-filter.ts';
 import type { PartitionSnapshot } from '../cursor/partition-snapshot.ts';
 import { recordExpired } from '../cursor/record-expired.ts';
 import { messagesIn, metadataIn } from '../cursor/scan-messages.ts';
@@ -32,7 +33,7 @@ export async function loadLeasedMessages(
   const { log, ref, cursor, resolved } = snapshot;
   const now = context.clock.now();
   const { matches } = selectionRules(snapshot, now);
-  const wanted = (await metadataIn(context, log, lease.parts)).filter(matches);
+  const wanted = (await metadataIn(context, log, lease.parts, filterOf(snapshot))).filter(matches);
   const expired = wanted.filter((metadata) => hasExpired(metadata, now));
   const matching = expired.length === 0 ? wanted : wanted.filter((metadata) => !hasExpired(metadata, now));
   let bytes = 0;

@@ -7,6 +7,7 @@ import { oldestUnfinished } from '../../model/cursor.ts';
 import { choosesByKey } from '../../model/records.ts';
 import type { Segment } from '../../storage/segments.ts';
 import { loadOldest } from '../cursor/load-spilled.ts';
+import { filterOf } from '../cursor/partition-filter.ts';
 import { type PartitionSnapshot, readSnapshots } from '../cursor/partition-snapshot.ts';
 import type { SelectionRules } from './message-selector.ts';
 
@@ -15,7 +16,7 @@ export function selectionRules({ resolved, ref, broadcastMember }: PartitionSnap
   const tags = new Set<string | undefined>(settings.tags);
   const matches: SelectionRules['matches'] = ref.retries
     ? ({ member }) => member === undefined || member === broadcastMember?.name
-    : ({ tag }) => tags.size === 0 || tags.has(tag);
+    : ({ tag, filteredOut }) => !filteredOut && (tags.size === 0 || tags.has(tag));
   return { now, ordered, byKey: choosesByKey(resolved.subscription), maxAttempts: settings.maxAttempts, matches };
 }
 
@@ -24,7 +25,14 @@ export function isDue({ resolved, ref }: PartitionSnapshot, segment: Segment, no
   return ref.retries || delaySeconds === 0 || segment.time + delaySeconds * 1000 <= now;
 }
 
-/** Decides which segments a pull may read: those that are due, may have its tags, and are not past a resize barrier. */
+/** False if the segment's Bloom filter shows that no message in it has the subscription's tags, or can match its filter. */
+export function mayMatch(snapshot: PartitionSnapshot, segment: Segment): boolean {
+  const tags = snapshot.ref.retries ? [] : snapshot.resolved.subscription.settings.tags;
+  const mayHaveTag = tags.length === 0 || tags.some((tag) => mayContain(segment.filter, 'tag', tag));
+  return mayHaveTag && (filterOf(snapshot)?.mayMatch(segment.filter) ?? true);
+}
+
+/** Decides which segments a pull may read: those that are due, may have a match, and are not past a resize barrier. */
 export class SegmentFilter {
   /** Set once a resize barrier has stopped the scan. */
   limit: 'resize' | undefined;
@@ -48,12 +56,12 @@ export class SegmentFilter {
       }
       this.#clearedVersion = segment.routingVersion;
     }
-    return this.#lacksTags(segment) ? 'skip' : 'read';
+    return this.#hasNoMatch(segment) ? 'skip' : 'read';
   }
 
   /** Whether `enter` would answer `read` without asking storage. */
   mayRead(segment: Segment): boolean {
-    return !this.#isEarly(segment) && !this.#needsBarrier(segment) && !this.#lacksTags(segment);
+    return !this.#isEarly(segment) && !this.#needsBarrier(segment) && !this.#hasNoMatch(segment);
   }
 
   #reachesFresh({ baseOffset, count }: Segment): boolean {
@@ -69,10 +77,8 @@ export class SegmentFilter {
     return ordered && segment.routingVersion > this.#clearedVersion && this.#reachesFresh(segment);
   }
 
-  #lacksTags({ baseOffset, filter }: Segment): boolean {
-    const { cursor, resolved, ref } = this.#snapshot;
-    const tags = ref.retries ? [] : resolved.subscription.settings.tags;
-    return baseOffset >= cursor.next && tags.length > 0 && !tags.some((tag) => mayContain(filter, 'tag', tag));
+  #hasNoMatch(segment: Segment): boolean {
+    return segment.baseOffset >= this.#snapshot.cursor.next && !mayMatch(this.#snapshot, segment);
   }
 }
 

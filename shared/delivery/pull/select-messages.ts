@@ -4,6 +4,7 @@ import { isAvailable, isFull, type LeasePart, partsOf, unfinishedBelow } from '.
 import type { MessageMetadata } from '../../model/message.ts';
 import type { OffsetSet } from '../../model/offset-set.ts';
 import { Lookahead } from '../cursor/lookahead.ts';
+import { filterOf } from '../cursor/partition-filter.ts';
 import type { PartitionSnapshot } from '../cursor/partition-snapshot.ts';
 import { type ScanRequest, type ScanResult, scanMessages } from '../cursor/scan-messages.ts';
 import {
@@ -48,7 +49,7 @@ export function selectUnordered(
 ): Promise<Selection> {
   const selector = new MessageSelector(snapshot.cursor, request.budget, selectionRules(snapshot, request.now), anyKey);
   return select(context, snapshot, request, { wanted, selector }, (scan) =>
-    scanMessages(context, snapshot.log, { ...scan, listed, slotHint: () => fromSlot }),
+    scanMessages(context, snapshot.log, { ...scan, listed, filter: filterOf(snapshot), slotHint: () => fromSlot }),
   );
 }
 

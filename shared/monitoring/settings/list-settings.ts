@@ -37,7 +37,12 @@ const limitMeanings: Record<keyof typeof limits, string> = {
   reasonCharacters: 'The length of the reason given with a nack.',
   subscriptionsPerGroup: 'Topics that one group subscribes to.',
   subscriptionsPerTopic: 'Groups that subscribe to one topic.',
-  tagsPerSubscription: "Tags in one subscription's filter.",
+  tagsPerSubscription: "Tags in one subscription's `tags`.",
+  filterBytes: "A subscription's filter, as compact JSON.",
+  filterDepth: "How deeply a filter's objects and lists may nest, and the fields in one path.",
+  filterConditions:
+    "A filter's operators, lists of values and nested objects. Those beside an `$or` count once for each alternative.",
+  filterWildcardCharacters: 'The length of one wildcard in a filter.',
   membersPerGroup: 'Members of one group.',
   memberExpirySeconds: 'How long a member counts as live after its last call.',
   idlePullSeconds: 'The longest pause of a consumer that waits for wake-ups. It counts as live for this much longer.',

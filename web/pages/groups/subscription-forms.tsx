@@ -20,10 +20,14 @@ import {
 } from '../../kit/fields.tsx';
 import { Form } from '../../kit/form.tsx';
 import { words } from '../../kit/strings.ts';
+import { FilterField, filterOf, filterText } from './filter-field.tsx';
 import { subscribing as t } from './subscription-strings.ts';
 
-/** The partitions are as they were typed. */
-type Settings = Partial<Omit<SubscriptionSettings, 'partitions'>> & { partitions?: string[] };
+/** The partitions and the filter are as they were typed. */
+type Settings = Partial<Omit<SubscriptionSettings, 'partitions' | 'filter'>> & {
+  partitions?: string[];
+  filter?: string;
+};
 type Draft = Settings & { topic: string; start: 'latest' | 'earliest' | 'time'; from?: string; ordered: boolean };
 
 function partitionsOf(typed: string[] | undefined): number[] | null | undefined {
@@ -31,7 +35,7 @@ function partitionsOf(typed: string[] | undefined): number[] | null | undefined 
   return typed?.length === 0 ? null : typed?.map(Number);
 }
 
-function SettingFields({ ordered }: { ordered: boolean }): ReactNode {
+function SettingFields({ topic, ordered }: { topic: string; ordered: boolean }): ReactNode {
   return (
     <>
       <SimpleGrid cols={{ base: 1, xs: 2 }}>
@@ -40,6 +44,7 @@ function SettingFields({ ordered }: { ordered: boolean }): ReactNode {
       </SimpleGrid>
       <MoreFields title={t.filters}>
         <ListField name="tags" label={t.tags} />
+        <FilterField topic={topic} />
         <ListField name="partitions" label={t.partitions} />
         <DurationField name="delaySeconds" label={t.delay} />
       </MoreFields>
@@ -101,6 +106,7 @@ export function Subscribe({ group, close }: { group: string; close: () => void }
       group,
       from: start === 'time' ? from : start,
       partitions: partitionsOf(partitions),
+      filter: filterOf(values.filter),
       blockOnDeadLetter: blocks,
     });
     close();
@@ -119,7 +125,7 @@ export function Subscribe({ group, close }: { group: string; close: () => void }
           <SelectField name="start" label={t.from} options={{ latest: t.latest, earliest: t.earliest, time: t.time }} />
           {start === 'time' && <TimeField name="from" label={words.time} required />}
           <CheckField name="ordered" label={t.ordered} hint={t.orderedHint} />
-          <SettingFields ordered={ordered} />
+          <SettingFields topic={topic} ordered={ordered} />
         </>
       )}
     </Form>
@@ -148,11 +154,16 @@ export function EditSubscription({ subscription, changeable, close }: EditProps)
       topic,
       pullBatchSize,
       partitions: partitionsOf(changes.partitions),
+      filter: filterOf(changes.filter),
     });
     close();
     announce(words.saved);
   };
-  const initial = { ...subscription, partitions: subscription.partitions?.map(String) };
+  const initial = {
+    ...subscription,
+    partitions: subscription.partitions?.map(String),
+    filter: filterText(subscription.filter),
+  };
   return (
     <Form<Settings>
       initial={initial}
@@ -164,7 +175,7 @@ export function EditSubscription({ subscription, changeable, close }: EditProps)
     >
       <Fieldset variant="unstyled" disabled={!changeable}>
         <Stack>
-          <SettingFields ordered={subscription.ordered} />
+          <SettingFields topic={topic} ordered={subscription.ordered} />
         </Stack>
       </Fieldset>
     </Form>

@@ -94,8 +94,9 @@ export const seeking = translated({
   replayed: ['Delivered again', '将重新投递'],
   atMost: [(count: string) => `At most ${count}`, (count: string) => `至多 ${count}`],
   tagged: [
-    (count: string) => `Of the ${count} messages read again, only those with the subscription's tags are delivered.`,
-    (count: string) => `重新读取的 ${count} 条消息中，只有带订阅标签的会被投递。`,
+    (count: string) =>
+      `Of the ${count} messages read again, only those that pass the subscription's tags and filter are delivered.`,
+    (count: string) => `重新读取的 ${count} 条消息中，只有符合订阅的标签和筛选规则的会被投递。`,
   ],
   skipped: ['Skipped', '将被跳过'],
   deadLetters: ['Of them, dead letters', '其中的死信'],

@@ -8,6 +8,7 @@ import { api } from '../../kit/api.ts';
 import { Confirm, DialogButton } from '../../kit/dialog.tsx';
 import { Status, TopicLink } from '../../kit/display.tsx';
 import { formatDuration } from '../../kit/format.ts';
+import { filtering } from './filter-strings.ts';
 import { Pause } from './pause.tsx';
 import { Positions } from './positions.tsx';
 import { Retries } from './retries.tsx';
@@ -33,6 +34,7 @@ function summaryOf(subscription: Subscription): string[] {
     [subscribing.maxRate, subscription.maxMessagesPerSecond],
     [subscribing.delay, delaySeconds > 0 && formatDuration(delaySeconds)],
     [subscribing.tags, tags.join(', ')],
+    [filtering.filter, subscription.filter && JSON.stringify(subscription.filter)],
     [subscribing.partitions, partitions?.join(', ')],
     [subscribing.maxInFlightPerKey, subscription.maxInFlightPerKey],
     [subscribing.pausedPartitions, pausedPartitions.join(', ')],
