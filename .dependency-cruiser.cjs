@@ -15,7 +15,7 @@ const layers = [
   ['admin'],
   ['dead-letters', 'monitoring', 'alerts'],
   ['publish'],
-  ['search', 'maintenance', 'sqs'],
+  ['search', 'maintenance', 'sqs', 'crons'],
   ['push', 'sources'],
 ];
 
@@ -83,7 +83,7 @@ module.exports = {
     rule(
       'shared-packages',
       { path: '^shared/', pathNot: '^shared/storage/' },
-      { path: [PACKAGES, '^aws-lambda$'], pathNot: npm('zod', 'lru-cache', 'aws-jwt-verify', '@smithy') },
+      { path: [PACKAGES, '^aws-lambda$'], pathNot: npm('zod', 'lru-cache', 'aws-jwt-verify', '@smithy', 'croner') },
     ),
     rule(
       'storage-packages',

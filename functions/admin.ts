@@ -1,6 +1,7 @@
 import type { Context } from '../shared/context/context.ts';
 import { alertEndpoints } from './endpoints/alerts.ts';
 import { auditEndpoints } from './endpoints/audit.ts';
+import { cronEndpoints } from './endpoints/crons.ts';
 import { deadLetterEndpoints } from './endpoints/dead-letters.ts';
 import { filterEndpoints } from './endpoints/filters.ts';
 import { groupEndpoints, subscriptionEndpoints } from './endpoints/groups.ts';
@@ -36,6 +37,7 @@ export const adminEndpoints = [
   ...taskEndpoints,
   ...retryEndpoints,
   ...scheduledEndpoints,
+  ...cronEndpoints,
   ...searchEndpoints,
   ...filterEndpoints,
   ...pushEndpoints,

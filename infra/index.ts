@@ -1,4 +1,5 @@
 export type { HeadraceAttributes } from './construct/attached-headrace.ts';
+export type { CronProps } from './construct/cron.ts';
 export {
   HeadraceGroup,
   type HeadraceGroupProps,

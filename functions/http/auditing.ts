@@ -2,6 +2,7 @@ import { subscriptionEntity } from '../../shared/audit/entities.ts';
 import { type AuditEvent, audited } from '../../shared/audit/record.ts';
 import type { Route } from '../../shared/contract/route.ts';
 import type { JsonObject } from '../../shared/lib/deep-equal.ts';
+import { cronEntity } from '../../shared/model/cron.ts';
 import type { Endpoint } from './endpoint.ts';
 
 /** These are sent by POST, and leave the queue as it was. */
@@ -29,6 +30,7 @@ function subjectOf({ path }: Route, request: JsonObject): Pick<AuditEvent, 'kind
   if (part === 'subscriptions' && typeof request.topic === 'string') {
     return { kind: 'subscription', entity: subscriptionEntity(String(request.group), request.topic) };
   }
+  if (part === 'crons') return { kind: 'cron', entity: cronEntity(String(request.topic), String(request.name)) };
   const kind = kinds.replace(/s$/, '');
   const name = step.startsWith('{') ? request[step.slice(1, -1)] : kind === 'key' ? undefined : request.name;
   return { kind, entity: name === undefined ? undefined : String(name) };

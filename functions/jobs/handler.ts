@@ -1,6 +1,7 @@
 import middy from '@middy/core';
 import type { Context as LambdaContext } from 'aws-lambda';
 import { bestEffort, type Context } from '../../shared/context/context.ts';
+import { runCrons } from '../../shared/crons/run-crons.ts';
 import { runJob } from '../../shared/jobs/job-runner.ts';
 import type { GroupFigures } from '../../shared/monitoring/statistics/group-figures.ts';
 import { sampleStatistics } from '../../shared/monitoring/statistics/job.ts';
@@ -23,9 +24,11 @@ export function jobsHandler(context: Context): JobsHandler {
       if (name === 'cleaner') await bestEffort(context, 'recording an upgrade', () => advanceStorageVersion(context));
       // biome-ignore lint/performance/noDynamicNamespaceImportAccess: this bundle needs every job
       const perform = work[job.run];
-      const run = await (name === 'statistics'
-        ? runStatistics(context, lambdaContext)
-        : runJob(context, name, perform));
+      const running = name === 'statistics' ? runStatistics(context, lambdaContext) : runJob(context, name, perform);
+      // Beside the job, so that neither a backlog of timers nor the lease of a run that died delays a tick.
+      const crons = name === 'timers' ? runCrons(context) : undefined;
+      await Promise.allSettled([running, crons]);
+      const [run] = await Promise.all([running, crons]);
       if (run?.error) throw new Error(`The job "${name}" failed: ${run.error}`);
     });
 }

@@ -15,7 +15,7 @@ export const scheduledJobs: readonly ScheduledJob[] = [
     name: 'timers',
     everyMinutes: 1,
     run: 'timersJob',
-    description: 'Fires the due scheduled messages and retries of topics that nobody is pulling.',
+    description: 'Runs crons, and fires the due scheduled messages and retries of topics that nobody is pulling.',
   },
   {
     name: 'member-expiry',

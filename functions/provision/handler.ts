@@ -1,4 +1,5 @@
 import type { CloudFormationCustomResourceEvent } from 'aws-lambda';
+import { declareCron, undeclareCron } from '../../shared/admin/declarations/crons.ts';
 import { declareGroup, declareSubscription, declareTopic, undeclare } from '../../shared/admin/declarations/declare.ts';
 import { declareKey, revokeDeclaredKey } from '../../shared/admin/declarations/keys.ts';
 import { declareSource, undeclareSource } from '../../shared/admin/declarations/sources.ts';
@@ -54,6 +55,7 @@ async function provision(context: Context, readSecret: ReadSecret, event: Provis
   if (event.RequestType === 'Delete') {
     const id = event.PhysicalResourceId;
     if (Kind === 'key') await revokeDeclaredKey(context, id);
+    else if (Kind === 'cron') await undeclareCron(context, holder, id);
     else if (Kind === 'source') await undeclareSource(context, holder, id);
     else await undeclare(context, holder, id);
     return id;
@@ -70,6 +72,8 @@ async function provision(context: Context, readSecret: ReadSecret, event: Provis
       return declareGroup(context, holder, validate(schemas.group, given));
     case 'subscription':
       return declareSubscription(context, holder, validate(schemas.subscription, given), related.current);
+    case 'cron':
+      return declareCron(context, holder, validate(schemas.cron, given));
     case 'source':
       return declareSource(context, holder, validate(schemas.source, given));
     case 'key': {

@@ -12,6 +12,7 @@ import type * as z from 'zod';
 import { groupMetricNames, METRIC_NAMESPACE } from '../../functions/metric-names.ts';
 import type { declarationSchemas } from '../../shared/contract/declarations.ts';
 import type { pushTarget } from '../../shared/contract/groups.ts';
+import { type CronProps, checkSchedule } from './cron.ts';
 import type { GrantOptions } from './grants.ts';
 import type { Headrace } from './headrace.ts';
 import type { HeadraceBase } from './headrace-base.ts';
@@ -51,6 +52,7 @@ export type SubscriptionProps = Omit<Input<'subscription'>, 'group' | 'topic'>;
 export class HeadraceTopic extends Construct {
   readonly name: string;
   readonly #headrace: HeadraceBase;
+  readonly #resource: CustomResource;
   /** For this package's own constructs. */
   readonly _sources: TopicSources;
 
@@ -60,6 +62,7 @@ export class HeadraceTopic extends Construct {
     this.#headrace = headrace;
     declareOnce(this, headrace, `topic "${topic.name}"`);
     const resource = headrace._provisioner.declare(this, 'Resource', 'topic', topic);
+    this.#resource = resource;
     catalogOf(headrace).addTopic(resource, topic);
     headrace._declared.addTopic(topic);
     this._sources = new TopicSources(this, { headrace, name: topic.name, resource });
@@ -72,6 +75,21 @@ export class HeadraceTopic extends Construct {
   /** To read partitions from any offset, without a group. */
   grantRead(grantee: IGrantable, options?: GrantOptions): void {
     grant(this.#headrace, grantee, `read:${this.name}`, options);
+  }
+
+  /**
+   * Publishes a message on a schedule. Removing it from the app deletes it, unless it existed before it was declared.
+   * @example reports.addCron('daily', { cron: '0 9 * * *', timeZone: 'Europe/Berlin', message: { body: 'send' } });
+   */
+  addCron(name: string, props: CronProps): void {
+    const cron = this.#headrace._provisioner.declare(this, `Cron-${name}`, 'cron', {
+      ...props,
+      name,
+      topic: this.name,
+    });
+    checkSchedule(this, name, props);
+    cron.node.addDependency(this.#resource);
+    this.#headrace._declared.addCron(this.name, { name, ...props });
   }
 
   /** @example rule.addTarget(orders.asRuleTarget({ key: '$.detail.orderId' })); */

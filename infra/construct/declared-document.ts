@@ -2,6 +2,7 @@ import { Token } from 'aws-cdk-lib';
 import type { SyncDocumentInput } from '../../shared/contract/sync.ts';
 
 type Topic = NonNullable<SyncDocumentInput['topics']>[number];
+type Cron = NonNullable<Topic['crons']>[number];
 type Group = NonNullable<SyncDocumentInput['groups']>[number];
 type Subscription = NonNullable<Group['subscriptions']>[number];
 
@@ -12,6 +13,13 @@ export class DeclaredDocument {
 
   addTopic(topic: Topic): void {
     this.#topics.set(topic.name, topic);
+  }
+
+  /** One with a value that is known only at deployment is left out. */
+  addCron(topicName: string, cron: Cron): void {
+    const topic = this.#topics.get(topicName);
+    if (topic && !Token.isUnresolved(JSON.stringify(cron)))
+      this.addTopic({ ...topic, crons: [...(topic.crons ?? []), cron] });
   }
 
   addGroup(group: Group): void {

@@ -15,7 +15,7 @@ export interface HeadraceDocumentProps {
 }
 
 /**
- * Declares the topics, groups and subscriptions of a sync document. Pauses are left out, as in any declaration.
+ * Declares the topics, crons, groups and subscriptions of a sync document. Pauses are left out, as in any declaration.
  *
  * @example
  * const shop = new HeadraceDocument(this, 'Shop', { headrace, document: 'queue.yaml', functions: { mail: mailer } });
@@ -29,8 +29,11 @@ export class HeadraceDocument extends Construct {
     super(scope, id);
     const { topics, groups } = loadDocument(document);
     const targets = new Map(Object.entries(functions));
-    for (const topic of topics)
-      this.#topics.set(topic.name, new HeadraceTopic(this, `Topic-${topic.name}`, { headrace, ...topic }));
+    for (const { crons = [], ...settings } of topics) {
+      const topic = new HeadraceTopic(this, `Topic-${settings.name}`, { headrace, ...settings });
+      this.#topics.set(settings.name, topic);
+      for (const { name, paused: _paused, ...props } of crons) topic.addCron(name, props);
+    }
     for (const entry of groups) {
       const { subscriptions = [], paused: _paused, push: _push, ...settings } = entry;
       const push = this.#pushOf(entry, targets.get(entry.name));

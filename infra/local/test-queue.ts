@@ -1,5 +1,6 @@
 import { loadDocument } from '../../client/sync/document-file.ts';
 import type { SyncDocumentInput } from '../../shared/contract/sync.ts';
+import { advanceClock } from './advance-clock.ts';
 import { applyLocally } from './apply-document.ts';
 import { CallTracker } from './call-tracker.ts';
 import { inProcessFunction, withLocalFunctions } from './function-targets.ts';
@@ -35,9 +36,7 @@ export async function startQueueForTests(
   return {
     ...local,
     async advance(ms): Promise<void> {
-      // Otherwise a push that is being acked would lose its lease, and come again.
-      await calls.quiet();
-      clock.advance(ms);
+      await advanceClock(local.context, clock, ms, () => calls.quiet());
       // An idle consumer sleeps by its own clock until the next message is due.
       if (ms > 0) local.disconnectWaiters();
       await calls.quiet();

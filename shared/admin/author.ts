@@ -1,8 +1,9 @@
 import { HeadraceError } from '../contract/errors.ts';
+import type { CronRecord } from '../model/cron.ts';
 import { owns, type Principal } from '../model/principal.ts';
 import type { GroupRecord, SubscriptionRecord, TopicRecord } from '../model/records.ts';
 
-export type CatalogRecord = TopicRecord | GroupRecord | SubscriptionRecord;
+export type CatalogRecord = TopicRecord | GroupRecord | SubscriptionRecord | CronRecord;
 
 /**
  * The caller of a catalog change. The CDK app is an admin with `declares` set, and only it may change what it declared.

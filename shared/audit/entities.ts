@@ -1,9 +1,11 @@
 import { groupView, keyView, topicView } from '../catalog/views.ts';
 import type { Context } from '../context/context.ts';
-import { isJsonObject, type JsonObject } from '../lib/deep-equal.ts';
+import { canonicalJson, isJsonObject, type JsonObject } from '../lib/deep-equal.ts';
+import { digest } from '../lib/digest.ts';
 import { apiKeys } from '../storage/api-keys.ts';
 import type { AuditSubject } from '../storage/audit.ts';
 import { groups, stores, topics } from '../storage/catalog.ts';
+import { getCron } from '../storage/crons.ts';
 
 export function subscriptionEntity(group: string, topic: string): string {
   return `${group}/${topic}`;
@@ -30,6 +32,15 @@ export async function stateOf(context: Context, kind: string, entity: string): P
       const [name = '', topic] = entity.split('/');
       const group = await groups.get(context, name);
       return group && groupView(group).subscriptions.find((each) => each.topic === topic);
+    }
+    case 'cron': {
+      const [topicName = '', name = ''] = entity.split('/');
+      const topic = await topics.get(context, topicName);
+      const cron = topic && (await getCron(context, { topicId: topic.id, name }));
+      if (!cron) return undefined;
+      // The log holds no message's content.
+      const { message, ...settings } = cron.settings;
+      return { ...settings, messageDigest: digest(canonicalJson(message), 12), declared: cron.declared ?? false };
     }
     case 'key': {
       const key = await apiKeys.get(context, entity);
@@ -58,8 +69,8 @@ export function topicsOfDeletedGroup(kind: string, before?: JsonObject, after?: 
 }
 
 /**
- * The entities whose history shows this change: the entity itself, a subscription's group and topic, and a key's name
- * and scopes.
+ * The entities whose history shows this change: the entity itself, a subscription's group and topic, a cron's topic,
+ * and a key's name and scopes.
  */
 export function concernsOf(kind: string, entity: string, state: JsonObject | undefined): AuditSubject[] {
   const concerns = entity ? [{ kind, name: entity }] : [];
@@ -69,6 +80,7 @@ export function concernsOf(kind: string, entity: string, state: JsonObject | und
     const [group = '', topic = ''] = entity.split('/');
     concerns.push({ kind: 'group', name: group }, { kind: 'topic', name: topic });
   }
+  if (kind === 'cron') concerns.push({ kind: 'topic', name: entity.split('/')[0] as string });
   for (const scope of kind === 'key' && Array.isArray(state?.scopes) ? state.scopes : []) {
     const [verb, name] = String(scope).split(':');
     if (name && verb !== 'sqs')

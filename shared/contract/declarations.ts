@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { name } from './fields.ts';
+import { newCron } from './crons.ts';
+import { name, userTopicName } from './fields.ts';
 import { createGroupBody } from './groups.ts';
 import { keyRoutes } from './keys.ts';
 import { sourceSettings } from './sources.ts';
@@ -11,6 +12,7 @@ export const declarationSchemas = {
   topic: createTopicBody,
   group: createGroupBody.omit({ paused: true }),
   subscription: subscribeBody.omit({ paused: true, pausedPartitions: true }).extend({ group: name }),
+  cron: newCron.omit({ paused: true }).extend({ topic: userTopicName }),
   source: sourceSettings,
   key: keyRoutes.createKey.body.pick({ name: true, scopes: true }).extend({ secretArn: z.string() }),
   rootKey: z.strictObject({ secretArn: z.string() }),

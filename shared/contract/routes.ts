@@ -1,5 +1,6 @@
 import { alertRoutes } from './alerts.ts';
 import { auditRoutes } from './audit.ts';
+import { cronRoutes } from './crons.ts';
 import { deadLetterRoutes } from './dead-letters.ts';
 import { pullRoutes, settleRoutes } from './delivery.ts';
 import { filterRoutes } from './filters.ts';
@@ -43,6 +44,7 @@ export const routes = {
   ...taskRoutes,
   ...retryRoutes,
   ...scheduledRoutes,
+  ...cronRoutes,
   ...searchRoutes,
   ...filterRoutes,
   ...pushRoutes,

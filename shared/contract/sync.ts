@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { newCron } from './crons.ts';
 import { name, text } from './fields.ts';
 import { createGroupBody, pushTarget } from './groups.ts';
 import { limits } from './limits.ts';
@@ -34,6 +35,11 @@ export const environmentFields = {
 export type EnvironmentPart = keyof typeof environmentFields;
 export const environmentParts = Object.keys(environmentFields) as EnvironmentPart[];
 
+const documentTopic = createTopicBody.extend({
+  crons: z.array(newCron).optional().describe('Without this list, the topic keeps its crons, even in a prune.'),
+});
+export type DocumentTopic = z.infer<typeof documentTopic>;
+
 const documentSubscription = subscribeBody.extend({
   from: subscribeBody.shape.from.unwrap().optional().describe('Used only when the subscription is created.'),
   ordered: z.boolean().optional(),
@@ -56,7 +62,7 @@ export type DocumentGroup = z.infer<typeof documentGroup>;
 export const syncDocument = z
   .strictObject({
     version: z.literal(1, 'give 1, the only version that this Headrace reads'),
-    topics: z.array(createTopicBody).max(syncLimits.entries).default([]),
+    topics: z.array(documentTopic).max(syncLimits.entries).default([]),
     groups: z.array(documentGroup).max(syncLimits.entries).default([]),
     externalGroups: z
       .array(name)
@@ -84,6 +90,13 @@ export const syncDocument = z
       ['groups'],
       'name',
     );
+    for (const [index, { crons = [] }] of topics.entries()) {
+      requireDistinct(
+        crons.map(({ name }) => name),
+        ['topics', index, 'crons'],
+        'name',
+      );
+    }
     for (const [index, { subscriptions = [] }] of groups.entries()) {
       requireDistinct(
         subscriptions.map(({ topic }) => topic),
@@ -120,8 +133,8 @@ export type ApplyRequest = z.infer<typeof applyBody>;
 const syncChange = z
   .object({
     action: z.enum(['create', 'update', 'delete']),
-    kind: z.enum(['topic', 'group', 'subscription']),
-    name: z.string().describe("A subscription's is `<group>/<topic>`."),
+    kind: z.enum(['topic', 'group', 'subscription', 'cron']),
+    name: z.string().describe("A subscription's is `<group>/<topic>`, and a cron's `<topic>/<name>`."),
     fields: z.array(z.object({ field: z.string(), before: z.unknown().optional(), after: z.unknown() })),
   })
   .meta({ id: 'SyncChange' });

@@ -121,6 +121,7 @@ const BODIES = {
   ...Object.fromEntries(['ack', 'nack', 'reject', 'release', 'start'].map((name) => [name, { receipts }])),
   extend: { receipts, leaseSeconds: 5 },
   subscribe: { topic: 'orders' },
+  createCron: { name: 'daily', cron: '@daily', message: { body: 'sent' } },
   seek: { to: 'earliest' },
   redrive: { all: true },
   discard: { all: true },

@@ -48,6 +48,7 @@ test("no route shows a stranger a message, and only a group's own people read wh
   await pair('parcels', 'post');
   const messages = [{ body: 'hush', key: 'hush' }, { body: 'hush' }, { body: 'hush', delaySeconds: 900 }];
   const [{ id }] = (await ok(local().api('POST', '/v1/topics/parcels/messages', { messages }))).results;
+  await ok(as('owner')('POST', '/v1/topics/parcels/crons', { name: '0', cron: '@yearly', message: { body: 'hush' } }));
   const pulled = await ok(as('consumer')('POST', '/v1/groups/post/pull', { consumer: 'c', max: 1 }));
   const receipts = pulled.messages.map(({ receipt }) => receipt);
   await ok(as('consumer')('POST', '/v1/groups/post/reject', { receipts, reason: 'private' }));

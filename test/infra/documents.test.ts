@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { Stack } from 'aws-cdk-lib';
-import { Template } from 'aws-cdk-lib/assertions';
+import { Match, Template } from 'aws-cdk-lib/assertions';
 import { startTestQueue } from '../../client/testing.ts';
 import { Headrace, HeadraceDocument, HeadraceGroup, HeadraceTopic } from '../../infra/index.ts';
 import { afterTest } from '../client/support/lifetime.ts';
@@ -65,4 +65,31 @@ test('a push group with no target, and a function for no group, fail the synthes
     new HeadraceDocument(stack, id, { headrace, document: { version: 1, groups }, functions });
   expect(() => declare('A', [{ name: 'mail', push: {} }])).toThrow('group "mail" has no target');
   expect(() => declare('B', [], { mial: mailer })).toThrow('the document has no group "mial"');
+});
+
+test("a declared cron is checked at synthesis, and a test queue's clock runs each of its ticks", async () => {
+  const { stack, headrace, mailer } = attached();
+  const reports = new HeadraceTopic(stack, 'Reports', { headrace, name: 'reports' });
+  new HeadraceGroup(stack, 'Mail', { headrace, name: 'mail', push: { function: mailer } }).subscribe(reports);
+  reports.addCron('hourly', { cron: '@hourly', message: { body: 'send' } });
+  const ticks = [];
+  const { queue, advanceClock, now, stop } = await startTestQueue({
+    document: headrace.toDocument(),
+    functions: { mail: ({ messages }) => ticks.push(...messages.map(({ headers }) => headers['headrace-cron-time'])) },
+  });
+  afterTest(stop);
+  const { nextRuns } = await queue.admin.getCron({ topic: 'reports', name: 'hourly' });
+  await advanceClock(Math.max(0, Date.parse(nextRuns[0]) - now().getTime()) / 1000);
+  expect(ticks).toEqual(nextRuns.slice(0, 1));
+  await advanceClock(3 * 3600);
+  expect(ticks).toEqual(nextRuns.slice(0, 4));
+
+  const again = attached();
+  const document = await queue.admin.exportDocument();
+  new HeadraceDocument(again.stack, 'Shop', { headrace: again.headrace, document, functions: { mail: again.mailer } });
+  Template.fromStack(again.stack).hasResource('Custom::HeadraceDeclaration', {
+    Properties: { Kind: 'cron' },
+    DependsOn: [Match.stringLikeRegexp('Topicreports')],
+  });
+  expect(() => reports.addCron('never', { cron: '0 0 30 2 *', message: { body: '' } })).toThrow('never run');
 });

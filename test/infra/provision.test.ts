@@ -126,3 +126,12 @@ test('a new root key revokes the old, and a granted key follows its scopes until
   await key.remove();
   expect(await status('own', read)).toBe(401);
 });
+
+test('a cron comes and goes with its resource', async () => {
+  await ok(call('POST', '/topics', { name: 'reports' }));
+  const cron = resource('cron', 'C');
+  expect(await cron.deploy({ topic: 'reports', name: 'a', cron: '@yearly', message: { body: '' } })).toBe('SUCCESS');
+  expect((await get('/topics/reports/crons')).crons).toMatchObject([{ name: 'a', declared: true }]);
+  expect(await cron.remove()).toBe('SUCCESS');
+  expect((await get('/topics/reports/crons')).crons).toEqual([]);
+});

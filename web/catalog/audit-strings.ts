@@ -40,6 +40,7 @@ export const kinds = translated({
   topic: ['Topic', '主题'],
   group: ['Group', '消费组'],
   subscription: ['Subscription', '订阅'],
+  cron: ['Cron', '周期计划'],
   key: ['Key', '密钥'],
   store: ['Store', '存储'],
   job: ['Job', '定时任务'],

@@ -78,7 +78,8 @@ interface ConfirmProps extends Pick<DialogButtonProps, 'label' | 'button'> {
   readonly title: string;
   /** What will happen, and what cannot be undone. */
   readonly consequence: ReactNode;
-  readonly onConfirm: () => Promise<unknown>;
+  /** The key stays the same when it is confirmed again after a failure. */
+  readonly onConfirm: (idempotencyKey: string) => Promise<unknown>;
   /** Announced afterwards. */
   readonly done?: string;
   /** A name to be typed first, where much would be lost. */
@@ -106,8 +107,8 @@ export function ConfirmForm(props: Omit<ConfirmProps, 'title' | 'button'> & { cl
       destructive={destructive}
       ready={(values) => typed === undefined || values.typed.trim() === typed}
       onCancel={close}
-      onSubmit={async () => {
-        await onConfirm();
+      onSubmit={async (_values, _changes, idempotencyKey) => {
+        await onConfirm(idempotencyKey);
         close();
         if (done) announce(done);
       }}

@@ -2,6 +2,7 @@ import type { CommandDefinition } from '../command.ts';
 import { bench } from './bench.ts';
 import { consume } from './consume.ts';
 import { contextCommands } from './contexts.ts';
+import { cronCommands } from './crons.ts';
 import { deliveryCommands } from './delivery.ts';
 import { doctor } from './doctor.ts';
 import { filterCommands } from './filters.ts';
@@ -20,7 +21,7 @@ import { topicCommands } from './topics.ts';
 export const sections: Readonly<Record<string, readonly CommandDefinition[]>> = {
   'Trying it out:': [bench],
   'Topics and groups:': [...topicCommands, ...filterCommands, ...groupCommands],
-  'Messages:': [publish, consume, tail, read, ...messageCommands],
+  'Messages:': [publish, consume, tail, read, ...messageCommands, ...cronCommands],
   'Positions and failures:': [...deliveryCommands, ...retryCommands],
   'Access:': [...contextCommands, ...keyCommands],
   'Operating:': [doctor, ...reportCommands, ...operationCommands],
@@ -35,6 +36,7 @@ export const commandGroups: Readonly<Record<string, string>> = {
   subscription: 'List and change subscriptions',
   message: 'Find a message, and see its delivery state',
   scheduled: 'List and cancel scheduled messages',
+  crons: 'Publish messages on a schedule',
   'dead-letters': 'List, count and discard messages that are out of attempts',
   retries: 'List the messages that wait for a retry, and retry them now',
   task: 'Follow and cancel long redrives and discards',

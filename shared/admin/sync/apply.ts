@@ -6,7 +6,9 @@ import { type ApplyRequest, type ApplyResult, type SyncChange, syncLimits } from
 import { groupBy } from '../../lib/collections.ts';
 import { inParallel } from '../../lib/concurrency.ts';
 import type { Author } from '../author.ts';
+import { requireCronsAllowed } from '../crons/commands.ts';
 import { readInventory } from './inventory.ts';
+import { planCrons } from './plan-crons.ts';
 import { planGroups } from './plan-groups.ts';
 import { planChanged, planIdOf, requireAsPlanned, requirePlanned } from './plan-id.ts';
 import { planPruning } from './plan-pruning.ts';
@@ -27,6 +29,7 @@ export async function applyDocument(context: Context, author: Author, request: A
   const planner = new Planner(context, author, await readInventory(context), request);
   const phases = checkedPlan(planner, await writableStores(context, 'normal'));
   const allSteps = phases.flat();
+  if (allSteps.some(({ kind, action }) => kind === 'cron' && action === 'create')) await requireCronsAllowed(context);
   if (planId !== undefined) await requirePlanned(planner, allSteps, planId);
 
   const changes: SyncChange[] = [];
@@ -86,6 +89,7 @@ function plan(planner: Planner, stores: readonly string[]): Step[][] {
     pruning.subscriptions,
     subscriptions,
     topics.lateSteps,
+    planCrons(planner),
     pruning.groups,
     pruning.topics,
   ];

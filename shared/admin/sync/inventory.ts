@@ -4,8 +4,16 @@ import { HeadraceError } from '../../contract/errors.ts';
 import type { PushTarget } from '../../contract/groups.ts';
 import { limits } from '../../contract/limits.ts';
 import type { Contacts } from '../../contract/ownership.ts';
-import { type DocumentGroup, type DocumentSubscription, type SyncDocument, syncLimits } from '../../contract/sync.ts';
+import {
+  type DocumentGroup,
+  type DocumentSubscription,
+  type DocumentTopic,
+  type SyncDocument,
+  syncLimits,
+} from '../../contract/sync.ts';
 import type { NewTopic } from '../../contract/topics.ts';
+import { groupBy } from '../../lib/collections.ts';
+import type { CronRecord } from '../../model/cron.ts';
 import { writablePartitions } from '../../model/partitioner.ts';
 import {
   activeSubscriptions,
@@ -14,17 +22,22 @@ import {
   type TopicRecord,
 } from '../../model/records.ts';
 import { groups, topics } from '../../storage/catalog.ts';
+import { allCrons } from '../../storage/crons.ts';
 
 /** All existing topics (fail topics included) and groups, by name. */
 export interface Inventory {
   readonly topics: ReadonlyMap<string, TopicRecord>;
   readonly groups: ReadonlyMap<string, GroupRecord>;
+  /** By the name of their topic. */
+  readonly crons: ReadonlyMap<string, readonly CronRecord[]>;
 }
 
 export async function readInventory(context: Context): Promise<Inventory> {
   const byName = <T extends TopicRecord | GroupRecord>(records: T[]): Map<string, T> =>
     new Map(records.filter(({ deleting }) => !deleting).map((record) => [record.name, record]));
-  return { topics: byName(await topics.all(context)), groups: byName(await groups.all(context)) };
+  const existing = { topics: byName(await topics.all(context)), groups: byName(await groups.all(context)) };
+  const crons = (await allCrons(context)).filter(({ topic, topicId }) => existing.topics.get(topic)?.id === topicId);
+  return { ...existing, crons: groupBy(crons, ({ topic }) => topic) };
 }
 
 /** Read-only partitions are on their way out, so a document does not count them. */
@@ -65,11 +78,15 @@ export async function exportDocument(context: Context, { team }: { team?: string
       .sort((a, b) => (a.topic < b.topic ? -1 : 1))
       .map((subscription) => withoutWebhook(subscriptionEntry(inventory, subscription))),
   });
+  const withCrons = (entry: NewTopic): DocumentTopic => {
+    const crons = inventory.crons.get(entry.name)?.map(({ name, settings }) => ({ name, ...settings }));
+    return crons ? { ...entry, crons } : entry;
+  };
   const document: SyncDocument = {
     version: 1,
     topics: [...inventory.topics.values()]
       .filter((topic) => !topic.failTopicOf && isWanted(topic))
-      .map((topic) => withoutWebhook(topicEntry(inventory, topic))),
+      .map((topic) => withCrons(withoutWebhook(topicEntry(inventory, topic)))),
     groups: [...inventory.groups.values()].filter(isWanted).map(groupEntry),
   };
   const exported = new Set(document.groups.map(({ name }) => name));

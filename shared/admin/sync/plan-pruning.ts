@@ -7,14 +7,14 @@ import type { Planner, Step } from './planner.ts';
 
 export type Pruning = Readonly<Record<'subscriptions' | 'groups' | 'topics', Step[]>>;
 
-const DECLARED = 'Not deleted, as declared in the CDK app';
+export const DECLARED = 'Not deleted, as declared in the CDK app';
 
 /** Deletes what the document does not list, if that was asked for. A group listed without `subscriptions` keeps its own. */
 export function planPruning(planner: Planner): Pruning {
   const { context, inventory, request } = planner;
   const pruning: Pruning = { subscriptions: [], groups: [], topics: [] };
   if (!request.prune) return pruning;
-  const drop = (kind: Step['kind'], name: string, target: CatalogRecord, run: Step['run']): void =>
+  const drop = (kind: Exclude<Step['kind'], 'cron'>, name: string, target: CatalogRecord, run: Step['run']): void =>
     void pruning[`${kind}s`].push({ action: 'delete', kind, name, fields: [], target, run });
   const listedGroups = new Map(request.document.groups.map((group) => [group.name, group]));
   const subscribed = new Set(

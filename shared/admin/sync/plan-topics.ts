@@ -1,5 +1,6 @@
 import { invalidField } from '../../contract/errors.ts';
-import type { NewTopic, TopicChanges } from '../../contract/topics.ts';
+import type { DocumentTopic } from '../../contract/sync.ts';
+import type { TopicChanges } from '../../contract/topics.ts';
 import { requireAllowedUrl } from '../../effects/url-policy.ts';
 import { livePartitions, partitionsFor } from '../../model/partitions.ts';
 import type { TopicRecord } from '../../model/records.ts';
@@ -43,7 +44,7 @@ export function planTopics(planner: Planner, groups: ReadonlySet<string>, stores
     return [...new Set(named)].filter((group) => !absentGroups.has(group)).sort();
   };
 
-  const plan = ({ name, ...entry }: NewTopic): Step[] => {
+  const plan = ({ name, crons: _crons, ...entry }: DocumentTopic): Step[] => {
     const topic = inventory.topics.get(name);
     const settings = topic?.settings ?? defaultTopicSettings(context);
     const current = topic

@@ -17,6 +17,7 @@ import {
 } from '../../storage/bulk-delete.ts';
 import { type PendingDeletion, pendingDeletions } from '../../storage/catalog.ts';
 import { cleanerProgress, purges, trafficBaselines } from '../../storage/cleaner-progress.ts';
+import { removeCronsOf } from '../../storage/crons.ts';
 import { deleteFailures } from '../../storage/failures.ts';
 import { deleteHeads } from '../../storage/heads.ts';
 import { deleteMemberCount } from '../../storage/member-counts.ts';
@@ -62,6 +63,7 @@ function bulkDeletesOf(context: Context, job: CleanerRun, deletion: PendingDelet
           .map((ref) => bulkDeleteSlots(context, ref, job.storePacer)),
         ...bulkDeleteTimers(context, id),
         () => removeSetAsideEntries(context, id),
+        () => removeCronsOf(context, id),
         bulkDeleteBlobs(context, topicBlobFolder('log', id)),
         bulkDeleteBlobs(context, topicBlobFolder('timers', id)),
         bulkDeleteCollection(context, 'producer', id),

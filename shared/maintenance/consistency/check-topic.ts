@@ -6,12 +6,13 @@ import type { Subscriber, TopicRecord } from '../../model/records.ts';
 import { groups, topics } from '../../storage/catalog.ts';
 import { getHeads } from '../../storage/heads.ts';
 import { queryDueEntries } from '../../storage/timers.ts';
+import { checkCrons } from './check-crons.ts';
 import { checkHeads } from './check-heads.ts';
 import type { Problem } from './problem.ts';
 
 export async function checkTopic(context: Context, topic: TopicRecord): Promise<Problem[]> {
   if (topic.deleting) return [];
-  const problems = await checkHeads(context, topic);
+  const problems = [...(await checkHeads(context, topic)), ...(await checkCrons(context, topic))];
   for (const subscriber of await orphanedSubscribers(context, topic))
     problems.push(
       topic.failTopicOf ? await orphanedFailTopic(context, topic) : orphanedSubscriber(context, topic, subscriber),

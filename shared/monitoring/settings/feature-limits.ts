@@ -1,4 +1,5 @@
 import { alertLimits } from '../../contract/alerts.ts';
+import { cronLimits } from '../../contract/crons.ts';
 import { deadLetterLimits } from '../../contract/dead-letters.ts';
 import { jobLimits } from '../../contract/jobs.ts';
 import { peopleLimits } from '../../contract/people.ts';
@@ -20,6 +21,13 @@ export function subjectLimits(): Setting[] {
       retrySeconds: 'How long the notification that an alert is resolved is retried.',
       webhookTimeoutSeconds: "How long an alert's webhook has to answer.",
       detailCharacters: "The length of an alert's detail.",
+    }),
+    ...fixedSettings('limit', 'cronLimits', cronLimits, {
+      perTopic: 'Crons of one topic.',
+      expressionCharacters: 'The length of a cron expression.',
+      messageBytes: "A cron's message, as JSON.",
+      catchUpSeconds: "A late tick is published for this long, or until the cron's next tick if that is later.",
+      previewRuns: 'Runs in one preview of a cron expression.',
     }),
     ...fixedSettings('limit', 'deadLetterLimits', deadLetterLimits, {
       ids: 'Ids in one redrive or discard.',

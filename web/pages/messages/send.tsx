@@ -22,7 +22,7 @@ interface Draft extends BodyDraft, Pick<NewMessage, 'key' | 'tag' | 'partition' 
 
 const BLANK: Draft = { body: '', headers: '' };
 
-function headersOf(lines: string): Record<string, string> | undefined {
+export function headersOf(lines: string): Record<string, string> | undefined {
   const headers = new Map<string, string>();
   for (const [index, line] of lines.split('\n').entries()) {
     if (!line.trim()) continue;

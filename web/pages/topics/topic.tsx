@@ -12,6 +12,8 @@ import { GroupLink, Status, TopicLink } from '../../kit/display.tsx';
 import { Page, PageTabs } from '../../kit/page.tsx';
 import { Loaded, NoPermission } from '../../kit/states.tsx';
 import { words } from '../../kit/strings.ts';
+import { cronWords } from './cron-strings.ts';
+import { Crons } from './crons.tsx';
 import { EditTopic } from './forms.tsx';
 import { Overview } from './overview.tsx';
 import { Partitions } from './partitions.tsx';
@@ -46,6 +48,7 @@ function Tabs({ topic, owned }: { topic: Topic; owned: boolean }): ReactNode {
     { id: 'subscribers', title: t.subscribers, content: <Subscribers topic={topic} owned={owned} /> },
     { id: 'producers', title: t.producers, content: <Producers topic={name} /> },
     scheduled,
+    { id: 'crons', title: cronWords.crons, content: <Crons topic={name} owned={owned} /> },
     { id: 'keys', title: shared.keys, content: forOwners(<Keys kind="topic" name={name} />) },
   ];
   return (
