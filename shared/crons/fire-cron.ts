@@ -16,8 +16,10 @@ export async function fireCron(context: Context, entry: DueCron): Promise<void> 
     return deleteIndexEntry(context, entry);
   }
   const cron = await changeCron(context, entry, (current) => current && claimDueTicks(current, context.clock.now()));
-  if (cron?.indexEntry?.id !== entry.id && context.clock.now() - entry.writtenAt > ABANDONED_MS)
-    await deleteIndexEntry(context, entry);
+  if (cron?.indexEntry?.id !== entry.id) {
+    context.logEvent('spare cron entry');
+    if (context.clock.now() - entry.writtenAt > ABANDONED_MS) await deleteIndexEntry(context, entry);
+  }
   if (cron && cron.claimed.length > 0) await publishClaimed(context, cron);
 }
 

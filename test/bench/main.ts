@@ -1,4 +1,5 @@
 // npm run bench -- [name ...]: runs the benchmarks named, or all of them. docs/reference/performance.md explains each.
+import { benchCron } from './cron.ts';
 import '../support/offline.ts';
 import { cpus } from 'node:os';
 import { benchBatchWindow } from './batch-window.ts';
@@ -46,6 +47,7 @@ const benchmarks = {
   crashes: benchCrashes,
   workers: benchWorkers,
   timers: benchTimers,
+  cron: benchCron,
   cleaner: benchCleaner,
   joins: benchJoins,
   days: benchDays,

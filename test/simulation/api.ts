@@ -1,4 +1,5 @@
 /** The API as the actors call it: the routes' requests, checked by the contract and handed straight to `shared/`. */
+
 import type * as z from 'zod';
 import { createGroup } from '../../shared/admin/groups/commands.ts';
 import { setPaused } from '../../shared/admin/subscriptions/pause.ts';
@@ -28,6 +29,7 @@ import { pushJob } from '../../shared/push/job.ts';
 import type { MemberRequests } from '../../shared/push/member-requests.ts';
 import { runPush } from '../../shared/push/runner.ts';
 import { accessOperations } from './access-api.ts';
+import { cronOperations } from './actors/crons.ts';
 import { letterOperations, setUpLetters } from './actors/redriver.ts';
 import { setUpSleepers, sleeperOperations } from './actors/sleepers.ts';
 import { setUpSqs, sqsOperations } from './actors/sqs.ts';
@@ -56,6 +58,7 @@ export const operations = {
   ...letterOperations,
   ...sqsOperations,
   ...sleeperOperations,
+  ...cronOperations,
   ...operatorOperations,
   publish: async (context: Context, request: InTopic<{ messages: NewMessage[]; idempotencyKey?: string }>) => ({
     results: await publish(context, request.topic, request.messages, { idempotencyKey: request.idempotencyKey }),

@@ -134,6 +134,11 @@ export const plantedBugs: readonly PlantedBug[] = [
       return send({ ...call.input, ExpressionAttributeValues: Object.fromEntries(cut) });
     },
   },
+  {
+    name: "a cron's tick is published without a publish record",
+    symptom: 'tick repeated',
+    bug: async (call, send) => (under('publish#')(call) ? {} : send()),
+  },
   { name: 'timers fire before they are due', symptom: 'early', bug: forgetting(/^sk$/, under('due#')) },
   {
     name: 'a message is finished though its dead letter was not written',

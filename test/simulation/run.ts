@@ -6,6 +6,7 @@ import type { Stage } from './actors/actor.ts';
 import { setUp } from './api.ts';
 import { Archive } from './archive.ts';
 import { Cluster } from './cluster.ts';
+import { runCronStory } from './cron-story.ts';
 import { collectAudiences } from './evidence/audience.ts';
 import { collectSent } from './evidence/messages.ts';
 import { Network } from './faults.ts';
@@ -93,7 +94,9 @@ export async function runSeed(
     if (!(await endsInTime(world, Promise.all(running.map(({ ends, done }) => ends && done)))))
       return { seed, plan, history, violations: ['stuck: an actor could not finish its work'] };
     const snapshots = await drain(world, plan, history, archive);
-    return { seed, plan, history, violations: [...new Set(snapshots.flatMap((each) => judge(plan, history, each)))] };
+    const violations = [...new Set(snapshots.flatMap((each) => judge(plan, history, each)))];
+    cluster.freeze();
+    return { seed, plan, history, violations: [...violations, ...(await runCronStory(seed, plan, history, bug))] };
   } finally {
     cluster.freeze();
     history.close();

@@ -155,6 +155,7 @@ export const requiredBranches: readonly string[] = [
   'dead letter batch taken over',
   'task batch taken over',
   'SQS queue drained',
+  ...['claim lost', 'slot adopted', 'a cron failed', 'spare cron entry', 'fault: crash'].map((each) => `cron: ${each}`),
   'partition removed',
   'store drained',
   'log trimmed',
