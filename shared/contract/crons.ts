@@ -25,10 +25,10 @@ export const cronHeaders = {
 
 export const NEXT_RUNS = 5;
 
-const { body, bodyBase64, key, tag, headers } = newMessage.shape;
+const { body, bodyBase64, key, tag, headers, expiresInSeconds } = newMessage.shape;
 
 const cronMessage = z
-  .strictObject({ body, bodyBase64, key, tag, headers })
+  .strictObject({ body, bodyBase64, key, tag, headers, expiresInSeconds })
   .refine((m) => (m.body === undefined) !== (m.bodyBase64 === undefined), 'give exactly one of body and bodyBase64')
   .refine(
     (m) => new TextEncoder().encode(JSON.stringify(m)).length <= cronLimits.messageBytes,

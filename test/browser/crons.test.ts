@@ -14,10 +14,10 @@ describeInBrowser('crons', () => {
     await dialog(page).getByLabel('Name').fill('leap');
     await page.getByLabel('Time zone').fill('Asia/Kolkata');
     await page.getByLabel('Body').fill(HOSTILE);
-    await page.getByLabel('Schedule').fill('0 9 30 2 *');
+    await dialog(page).getByLabel('Schedule').fill('0 9 30 2 *');
     await button(dialog(page), 'Create').click();
     expect(await faultAt(page, 'Schedule')).toContain('never run');
-    await page.getByLabel('Schedule').fill('0 9 29 2 *');
+    await dialog(page).getByLabel('Schedule').fill('0 9 29 2 *');
     await page
       .getByRole('status', { name: 'Next runs' })
       .getByText(/February 29.* 09:00/)
@@ -30,7 +30,7 @@ describeInBrowser('crons', () => {
     await finishDialog(page, 'Run now');
     expect((await admin.readPartition({ topic: 'reports', partition: 0 })).messages).toMatchObject([{ body: HOSTILE }]);
     await button(page.getByRole('table'), 'Edit').click();
-    await page.getByText('Key, tag and headers').click();
+    await page.getByText('Key, tag, expiry and headers').click();
     await page.getByLabel('Headers').fill('kind: yearly');
     await finishDialog(page, 'Save');
     expect((await admin.getCron(key)).message).toEqual({ body: HOSTILE, headers: { kind: 'yearly' } });

@@ -35,6 +35,12 @@ test.each([0, 1, 30, 54, 56, 59.9])('jobs that run at second %d publish each tic
   expect(new Set(lateMs)).toEqual(new Set([second < 55 ? second * 1000 : 0]));
 });
 
+test("a tick's message expires if the cron says so", async () => {
+  const shop = await openCronShop({ message: { body: 'first', expiresInSeconds: 30 } });
+  await schedule(shop.world).run(2);
+  expect(await shop.received()).toEqual(['2 first']);
+});
+
 test('the lease of a timers job that died holds up no tick', async () => {
   const shop = await openCronShop();
   const lease = { holder: 'dead', startedAt: VIRTUAL_START, until: VIRTUAL_START + HOUR };
@@ -176,6 +182,13 @@ test('refused ticks show as a failure, and are published in order once the topic
   await shop.fire();
   expect(await shop.received()).toEqual(['1 first', '2 first', '3 first']);
   expect((await shop.view()).failure).toBeUndefined();
+});
+
+test("a topic's rate limit refuses no tick", async () => {
+  const shop = await openCronShop({}, { topic: { maxMessagesPerSecond: 0.01 } });
+  await shop.world.advance(3 * MINUTE);
+  await shop.fire();
+  expect(await shop.received()).toEqual(['1 first', '2 first', '3 first']);
 });
 
 test('a cron that cannot be read fails the run, and holds up no other', async () => {

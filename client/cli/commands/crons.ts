@@ -9,6 +9,7 @@ const { params } = cronRoutes.getCron;
 const settingFlags = newCron.omit({ name: true, message: true }).extend({
   message: z.string().describe("The message's body."),
   ...envelopeFlags.pick({ key: true, tag: true, header: true }).shape,
+  expiresInSeconds: newCron.shape.message.shape.expiresInSeconds,
 });
 const short = { message: 'm', key: 'k', header: 'H' };
 
@@ -16,7 +17,7 @@ const short = { message: 'm', key: 'k', header: 'H' };
 function messageOf(flags: Partial<z.infer<typeof settingFlags>>, base: CronMessage = {}): CronMessage {
   const { key = base.key, tag = base.tag, headers = base.headers } = envelopeOf(flags);
   const content = flags.message === undefined ? {} : { body: flags.message, bodyBase64: undefined };
-  return { ...base, ...content, key, tag, headers };
+  return { ...base, ...content, key, tag, headers, expiresInSeconds: flags.expiresInSeconds ?? base.expiresInSeconds };
 }
 
 function saved(verb: string, { name, nextRuns: [next] }: Cron): string {

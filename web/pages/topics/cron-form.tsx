@@ -3,7 +3,7 @@ import { useDebouncedValue } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import type { Cron, CronMessage } from '../../../shared/contract/crons.ts';
 import { api, useApi } from '../../kit/api.ts';
-import { MoreFields, TextField } from '../../kit/fields.tsx';
+import { DurationField, MoreFields, TextField } from '../../kit/fields.tsx';
 import { Form } from '../../kit/form.tsx';
 import { language } from '../../kit/language.ts';
 import { words } from '../../kit/strings.ts';
@@ -95,6 +95,7 @@ export function CronForm({ topic, cron, close }: { topic: string; cron?: Cron; c
               <TextField name="message.key" label={messageWords.key} optional />
               <TextField name="message.tag" label={messageWords.tag} optional />
             </SimpleGrid>
+            <DurationField name="message.expiresInSeconds" label={t.expiry} unit="minutes" />
             <TextField name="headers" label={messageWords.headers} hint={messageWords.headersHint} rows={3} />
           </MoreFields>
         </>

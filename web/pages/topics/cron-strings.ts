@@ -17,7 +17,8 @@ export const cronWords = translated({
   noPreview: ['Enter a valid schedule and time zone to see them.', '输入有效的时间表和时区后即可查看。'],
   lastRun: ['Last run', '上次运行'],
   binaryKept: ['The body is binary. It is kept unless you enter text.', '消息体为二进制；不输入文本则保持不变。'],
-  more: ['Key, tag and headers', '键、标签和消息头'],
+  more: ['Key, tag, expiry and headers', '键、标签、有效期和消息头'],
+  expiry: ['Expires after', '有效期'],
   paused: ['Paused', '已暂停'],
   failing: ['Failing', '发布失败'],
   skipped: [
