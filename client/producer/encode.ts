@@ -27,6 +27,8 @@ interface Envelope {
   readonly expiresInSeconds?: number;
   /** It is not delivered after this time. Not together with `expiresInSeconds`. */
   readonly expiresAt?: Date | string;
+  /** Within the topic's window, another message with this id is not stored. It gets this one's result, as a `duplicate`. */
+  readonly deduplicationId?: string;
 }
 
 /** A message to publish: text or bytes as `body`, or as `json` any value, which may hold `bigint`s. */

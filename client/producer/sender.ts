@@ -13,6 +13,7 @@ export type { Shipped };
 export interface ProducerStats {
   /** Messages taken and not yet stored or failed. */
   readonly pending: number;
+  /** Duplicates count too. */
   readonly stored: number;
   /** Messages that were refused, or given up on. */
   readonly failed: number;

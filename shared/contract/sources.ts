@@ -35,6 +35,7 @@ export const sourceSettings = z.strictObject({
   key: selector.optional(),
   tag: selector.optional(),
   body: selector.optional(),
+  deduplicate: z.boolean().optional(),
   headers: z
     .record(z.string().min(1).max(limits.headerNameCharacters), selector)
     .refine((headers) => Object.keys(headers).length < limits.headers, `give fewer than ${limits.headers}`)

@@ -71,7 +71,9 @@ async function reserveOne(
   split: boolean,
 ): Promise<ReservedSlot | undefined> {
   const ref = partitionRef(topic, packed.partition);
-  const size = { count: packed.envelopes.length, bytes: packed.bytes, routingVersion: topic.routingVersion, split };
+  const { envelopes, bytes } = packed;
+  const claimedIds = envelopes.filter(({ deduplicationId }) => deduplicationId !== undefined).length;
+  const size = { count: envelopes.length, bytes, routingVersion: topic.routingVersion, split, claimedIds };
   try {
     return await reserveSlot(context, ref, size);
   } catch (error) {

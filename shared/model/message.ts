@@ -28,6 +28,8 @@ export interface Envelope {
   readonly partition?: number | undefined;
   /** It is not delivered from this time on. */
   readonly expiresAt?: number | undefined;
+  /** Known only while it is published. A batch does not store it. */
+  readonly deduplicationId?: string | undefined;
   readonly origin?: Origin | undefined;
   /** Set where several timers shared an append. Elsewhere the id follows from the segment's token and `index`. */
   readonly id?: string | undefined;

@@ -89,6 +89,7 @@ export class Deduplication {
     const results = await storedResults(this.#context, this.#topic, live);
     for (const [position, index] of unknown.entries()) {
       const result = results[position];
+      if (live[position] && !result) this.#context.logEvent('deduplication id taken over');
       if (result) this.#duplicates.set(index, result);
       else this.#free.set(index, { revision: records[position]?.plan.revision, losses });
     }

@@ -8,7 +8,7 @@ import { RESPONSE_BYTES, responseBytes } from '../model/render-message.ts';
 const SAFE_METADATA_BYTES = 32 * 1024;
 
 export function toEnvelope(
-  { body, bodyBase64, key, tag, headers, partition }: NewMessage,
+  { body, bodyBase64, key, tag, headers, partition, deduplicationId }: NewMessage,
   index: number,
   expiresAt?: number,
 ): Envelope {
@@ -22,6 +22,7 @@ export function toEnvelope(
     headers,
     partition,
     expiresAt,
+    deduplicationId,
   };
 }
 

@@ -51,7 +51,7 @@ export async function ingest(
   const isOrdered = arn.endsWith('.fifo') || arn.includes(':dynamodb:');
   for (const batch of chunks(messages, limits.batchMessages)) {
     // An ordered source usually retries the same batch. A standard queue regroups it, so there a key would only cost.
-    const idempotencyKey = isOrdered ? `source:${digest(JSON.stringify(batch), 48)}` : undefined;
+    const idempotencyKey = isOrdered && !source.deduplicate ? `source:${digest(JSON.stringify(batch), 48)}` : undefined;
     await publish(context, source.topic, batch, { idempotencyKey });
   }
   const producer = { application: source.name, address: source.arn, client: undefined, caller: 'cdk' };

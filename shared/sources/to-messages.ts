@@ -2,6 +2,7 @@ import { invalidField } from '../contract/errors.ts';
 import { type NewMessage, newMessage } from '../contract/messages.ts';
 import type { Selector, SourceSettings } from '../contract/sources.ts';
 import { validate } from '../contract/validate.ts';
+import { digest } from '../lib/digest.ts';
 import { requireSize, toEnvelope } from '../publish/validate-messages.ts';
 import { HEADER, toHeaders } from '../sqs/headers.ts';
 import { formats, type SourceEvent, type SourceRecord } from './formats.ts';
@@ -41,16 +42,20 @@ function toMessage(settings: SourceSettings, event: SourceEvent, traceHeader: st
   const body = settings.body ? select(settings.body) : event.body;
   if (body === undefined) throw invalidField('body', `the event has nothing at ${JSON.stringify(settings.body)}`);
   const selected = Object.entries(settings.headers ?? {}).map(([name, selector]) => [name, select(selector)]);
+  const headers = {
+    [ATTRIBUTE.sourceId]: event.id,
+    ...toHeaders(
+      event.attributes.filter(({ name }) => !NOT_HEADERS.includes(name)),
+      { [HEADER.trace]: traceHeader, ...Object.fromEntries(selected) },
+    ),
+  };
+  const sourceId = headers[ATTRIBUTE.sourceId] || event.id;
   return {
     body,
     key: select(settings.key) || attribute(ATTRIBUTE.key) || event.key || undefined,
     tag: select(settings.tag) || attribute(ATTRIBUTE.tag) || event.tag || undefined,
-    headers: {
-      [ATTRIBUTE.sourceId]: event.id,
-      ...toHeaders(
-        event.attributes.filter(({ name }) => !NOT_HEADERS.includes(name)),
-        { [HEADER.trace]: traceHeader, ...Object.fromEntries(selected) },
-      ),
-    },
+    headers,
+    // Two sources may make different messages of one event, so each has ids of its own.
+    deduplicationId: settings.deduplicate ? `source:${digest(`${settings.arn} ${sourceId}`, 48)}` : undefined,
   };
 }

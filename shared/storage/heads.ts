@@ -21,6 +21,8 @@ export interface Head {
   readonly reservedAt?: number;
   /** The slots whose publish took a slot in another partition first. The cost model counts publishes by it. */
   readonly splitSlots?: number;
+  /** The messages that claimed a deduplication id for a slot. The cost model prices their records. */
+  readonly claimedIds?: number;
 }
 
 export interface ReservedSlot {
@@ -50,6 +52,11 @@ export async function getHeads(
   return (await context.storage.state.getMany(refs.map(headKey), eventual)).map(toHead);
 }
 
+interface SlotRequest extends Pick<Head, 'bytes' | 'routingVersion' | 'claimedIds'> {
+  readonly count: number;
+  readonly split?: boolean;
+}
+
 /**
  * Reserves the next slot and `count` offsets, or returns undefined if the head is not writable under this routing. A
  * call with no response is never retried here: it may have reserved a slot, which readers will have to void.
@@ -57,9 +64,15 @@ export async function getHeads(
 export async function reserveSlot(
   context: StorageContext,
   ref: PartitionRef,
-  { count, bytes, routingVersion, split }: { count: number; bytes: number; routingVersion: number; split?: boolean },
+  { count, bytes, routingVersion, split, claimedIds }: SlotRequest,
 ): Promise<ReservedSlot | undefined> {
-  const add = { nextSlot: 1, nextOffset: count, bytes, ...(split && { splitSlots: 1 }) };
+  const add = {
+    nextSlot: 1,
+    nextOffset: count,
+    bytes,
+    ...(split && { splitSlots: 1 }),
+    ...(claimedIds && { claimedIds }),
+  };
   const changes = { add, set: { reservedAt: context.clock.now() } };
   const routedRight = [is('writable', true), is('routingVersion', routingVersion)];
   const head = toHead(await context.storage.state.update(headKey(ref), changes, routedRight, false));

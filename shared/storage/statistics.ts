@@ -17,6 +17,7 @@ export type PartitionCounts = readonly [
   storedMessages: number,
   storedBytes: number,
   splitBatches?: number,
+  claimedIds?: number,
 ];
 
 /** What the statistics job last found. It is rewritten in every minute of activity, so it is kept near 1 KB. */
@@ -34,8 +35,8 @@ export interface TopicSample extends Sample {
   readonly grewAt: number;
   /** The sum of `consumed` over the subscriptions that it had then. */
   readonly consumed: number;
-  /** Batches and the publishes that made them, as of `grewAt`. Each counts for less as it ages. */
-  readonly lately?: readonly [batches: number, publishes: number] | undefined;
+  /** Batches, the publishes that made them and their deduplication ids, as of `grewAt`. Each counts for less as it ages. */
+  readonly lately?: readonly [batches: number, publishes: number, claimedIds?: number] | undefined;
 }
 
 export interface Progress {

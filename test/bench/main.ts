@@ -9,6 +9,7 @@ import { benchCleaner, benchDays, benchJoins, benchTimers } from './capacity.ts'
 import { benchCeilings } from './ceilings.ts';
 import { benchContention } from './contention.ts';
 import { benchCost, benchFanOut } from './cost.ts';
+import { benchDeduplication } from './deduplication.ts';
 import { benchIdle } from './idle.ts';
 import { benchLatency } from './latency.ts';
 import { benchLeases } from './leases.ts';
@@ -31,6 +32,7 @@ const benchmarks = {
   bytes: benchBytes,
   'fan-out': benchFanOut,
   sources: benchSources,
+  deduplication: benchDeduplication,
   idle: benchIdle,
   quiet: benchQuiet,
   'long-polls': benchLongPolls,

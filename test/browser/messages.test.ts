@@ -48,6 +48,18 @@ describeInBrowser('messages and dead letters', () => {
     ]);
   });
 
+  test('a message that repeats a deduplication id is not stored, and the first is shown', async () => {
+    await portal.admin.createTopic({ name: 'once' });
+    await portal.admin.publish({ topic: 'once', messages: [{ body: 'first', deduplicationId: 'order-1' }] });
+    const page = await portal.open('/messages?topic=once');
+    await button(page, 'Send a message').click();
+    await page.getByLabel('Body', { exact: true }).fill('second');
+    await page.getByLabel('Deduplication ID').fill('order-1');
+    await button(page, 'Send').click();
+    await page.getByText('Duplicate, not stored').waitFor();
+    expect(await page.getByRole('group', { name: 'Body' }).textContent()).toBe('first');
+  });
+
   test('a message is found by text, key, time, offset and id, and new ones appear in the live tail', async () => {
     const topic = 'found';
     await portal.admin.createTopic({ name: topic });

@@ -51,7 +51,7 @@ describe('an app with every kind of source, in two stacks', () => {
     const legacy = new Queue(shop, 'Legacy', { encryptionMasterKey, enforceSSL: true });
     const table = new Table(shop, 'Outbox', { partitionKey, stream: StreamViewType.NEW_IMAGE });
 
-    rule.addTarget(orders.asRuleTarget({ key: '$.detail.id', headers: { from: '$.source' } }));
+    rule.addTarget(orders.asRuleTarget({ key: '$.detail.id', deduplicate: true, headers: { from: '$.source' } }));
     for (const type of [EventType.OBJECT_CREATED, EventType.OBJECT_REMOVED])
       bucket.addEventNotification(type, orders.asBucketDestination());
     sns.addSubscription(orders.asSnsSubscription());
@@ -77,7 +77,12 @@ describe('an app with every kind of source, in two stacks', () => {
 
   test('a rule, a bucket and an SNS topic each send to the queue that is declared in their format', () => {
     const [rule, bucket, sns] = ['Rule', 'Uploads', 'Payments'].map(source);
-    expect(rule.settings).toMatchObject({ topic: 'orders', format: 'eventbridge', key: '$.detail.id' });
+    expect(rule.settings).toMatchObject({
+      topic: 'orders',
+      format: 'eventbridge',
+      key: '$.detail.id',
+      deduplicate: true,
+    });
     expect(
       ofType(resources, 'AWS::Events::Rule').find(({ id }) => id.startsWith('Rule')).properties.Targets,
     ).toMatchObject([{ Arn: rule.settings.arn, DeadLetterConfig: { Arn: rule.deadLetters.arn } }]);

@@ -122,6 +122,17 @@ test('keyed publishes over 32 partitions, in the total and in the figure of thei
   expect(ratio).toBeLessThan(1.2);
 });
 
+test('deduplication ids, in the total and in the figure of their team', async () => {
+  const shop = await metered();
+  const { teams, month, scale } = await shop.compare(4, async () => {
+    await shop.publish(BODIES.slice(0, 50).map((body) => ({ body, deduplicationId: randomUUID() })));
+    await shop.consume();
+  });
+  const ratio = teams[0].estimatedMonthlyUsd / ((30 * month) / scale);
+  expect(ratio).toBeGreaterThan(0.8);
+  expect(ratio).toBeLessThan(1.2);
+});
+
 test('push to a slow target, from a function with more memory', async () => {
   const shop = await metered({
     group: { mode: 'push', push: { url: 'https://target.example/hook' } },

@@ -76,6 +76,11 @@ export const plantedBugs: readonly PlantedBug[] = [
   },
   { name: 'a publish record is overwritten', symptom: 'duplicated', bug: forgetting(/^revision$/, under('publish#')) },
   {
+    name: 'a deduplication id is claimed whoever has it',
+    symptom: 'id stored twice',
+    bug: forgetting(/^revision$/, ({ key }) => /^publish#.* id$/.test(key)),
+  },
+  {
     name: 'a head takes any routing version',
     symptom: 'key order',
     bug: forgetting(/^routingVersion$/, under('head#')),

@@ -16,6 +16,7 @@ import { tuner } from './actors/tuner.ts';
 import { keysKeepToTheirRecords, newKeysWork, revocationHolds } from './checks/access.ts';
 import type { Check } from './checks/check.ts';
 import { sameEverywhere } from './checks/content.ts';
+import { oneMessageAnId } from './checks/deduplication.ts';
 import {
   attemptsAreCounted,
   finishedStaysFinished,
@@ -53,6 +54,7 @@ export const checks: readonly Check[] = [
   onlyPassingErrors,
   drains,
   storedOnce,
+  oneMessageAnId,
   appendOrder,
   wholePages,
   sameEverywhere,
@@ -123,6 +125,9 @@ export const requiredBranches: readonly string[] = [
   'reserve unanswered',
   'claim lost',
   'slot adopted',
+  'deduplication id lost',
+  'deduplication id taken over',
+  'timer voided',
   'resize finished',
   'timer taken over',
   'timers shared an append',

@@ -5,6 +5,7 @@ import type { GroupLag, PartitionLag } from '../../shared/contract/positions.ts'
 import { eachDeadLetter } from '../../shared/storage/dead-letters.ts';
 import { invoke } from './api.ts';
 import type { Archive, Trimmed } from './archive.ts';
+import { unfiredOriginals } from './checks/deduplication.ts';
 import { collectSent, isScheduled, isStored } from './evidence/messages.ts';
 import type { History } from './history.ts';
 import { labelOf } from './labels.ts';
@@ -83,6 +84,7 @@ export async function takeSnapshot(
   for (const sent of collectSent(history.about(topic), log).values())
     if (isScheduled(sent) && sent.acknowledgedAt < Infinity && !isStored(sent))
       pending.push(`${sent.label} has not fired`);
+  pending.push(...unfiredOriginals(history.about(topic), log));
   const deadLetters: Snapshot['deadLetters'] = [];
   const positions: Snapshot['positions'] = [];
   for (const group of plan.groups.filter(({ subscriptions }) => subscriptions.some((each) => each.topic === topic))) {

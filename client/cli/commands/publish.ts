@@ -15,15 +15,17 @@ import { badInput, reworded } from '../exit-status.ts';
 import { lookForArray, splitArray } from '../publishing/array.ts';
 import { LinePublisher } from '../publishing/line-publisher.ts';
 import { fromUtf16, type Line, placeOf, splitLines, wholeInput } from '../publishing/lines.ts';
-import { type Envelope, type InputFormat, messageOf } from '../publishing/records.ts';
+import { type Envelope, type InputFormat, messageOf, readsFields } from '../publishing/records.ts';
 import type { Session } from '../session.ts';
 import { pluralize } from '../text.ts';
 
 const READ_BYTES = 1024 * 1024;
-const { key, partition, tag, delaySeconds, deliverAt, expiresInSeconds, expiresAt } = newMessage.shape;
+const ONE_ID =
+  '--deduplication-id names one message; for several, use --deduplication-field, or --json with an id in each';
+const { key, partition, tag, delaySeconds, deliverAt, expiresInSeconds, expiresAt, deduplicationId } = newMessage.shape;
 
 export const envelopeFlags = z.object({
-  ...{ key, partition, tag, delaySeconds, deliverAt, expiresInSeconds, expiresAt },
+  ...{ key, partition, tag, delaySeconds, deliverAt, expiresInSeconds, expiresAt, deduplicationId },
   header: z
     .array(z.string().regex(/^[^=]+=/, 'give name=value'))
     .optional()
@@ -38,10 +40,21 @@ export function envelopeOf({
   deliverAt,
   expiresInSeconds,
   expiresAt,
+  deduplicationId,
   header,
 }: z.infer<typeof envelopeFlags>): Envelope & { deliverAt?: string; expiresAt?: string } {
   const headers = header && Object.fromEntries(header.map((pair) => pair.split(/=(.*)/s, 2)));
-  const envelope = { key, partition, tag, delaySeconds, deliverAt, expiresInSeconds, expiresAt, headers };
+  const envelope = {
+    key,
+    partition,
+    tag,
+    delaySeconds,
+    deliverAt,
+    expiresInSeconds,
+    expiresAt,
+    deduplicationId,
+    headers,
+  };
   validate(newMessage, { ...envelope, body: '' }, 'flags');
   return envelope;
 }
@@ -56,6 +69,11 @@ const input = z.object({
     .min(1)
     .optional()
     .describe('Lines are JSON: take each key from this field, such as customer.id.'),
+  deduplicationField: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('Lines are JSON: take each deduplication id from this field, so that a file can be published again.'),
   array: z.boolean().optional().describe('The input is a JSON array: publish each item. With --no-array, each line.'),
   whole: z.boolean().default(false).describe('Publish all of the input as one message, byte for byte.'),
   binary: z.boolean().default(false).describe('Publish each line as bytes, whatever its encoding.'),
@@ -71,6 +89,7 @@ export const publish = command({
   examples: [
     'orders -m hello -k customer-7 -H source=till',
     'orders orders.jsonl --key-field customer.id',
+    'orders orders.jsonl --deduplication-field id',
     'orders orders.json --array',
     'scans invoice.pdf --whole',
     'headrace read orders --json | headrace publish archive --json',
@@ -107,6 +126,7 @@ export const publish = command({
           try {
             const message = messageOf(line.bytes, format);
             if (message) {
+              if (lastLine && flags.deduplicationId !== undefined) throw badInput(ONE_ID);
               lastLine = line.bytes;
               await publisher.add(line, message);
             }
@@ -121,7 +141,8 @@ export const publish = command({
       fault = stop.signal.aborted ? signal.reason : error;
     }
     await publisher.flush();
-    const hint = format.form === 'text' && !format.isArray && !format.keyField && hintFor(flags, publisher, lastLine);
+    const hint =
+      format.form === 'text' && !format.isArray && !readsFields(format) && hintFor(flags, publisher, lastLine);
     if (hint) terminal.note(`note: ${hint}`);
     await report(publisher, { topic, nextLine, fault, unit: format.isArray ? 'item' : 'line' }, session);
   },
@@ -141,15 +162,16 @@ function hintFor({ array, file }: Flags, { stored }: LinePublisher, lastLine: Bu
 /** Cuts the input into what becomes messages. */
 async function split(
   input: AsyncIterable<Buffer>,
-  { form, keyField }: InputFormat,
+  format: InputFormat,
   array: boolean | undefined,
 ): Promise<{ isArray?: boolean; batches: AsyncIterable<Line[]> }> {
+  const { form } = format;
   if (form === 'exact') return { batches: wholeInput(input) };
   if (form === 'bytes') return { batches: splitLines(input) };
   const text = fromUtf16(input);
   const { isArray, chunks } =
     array === undefined
-      ? await lookForArray(text, form === 'records' || keyField ? 'objects' : 'text')
+      ? await lookForArray(text, form === 'records' || readsFields(format) ? 'objects' : 'text')
       : { isArray: array, chunks: text };
   return { isArray, batches: isArray ? splitArray(chunks) : splitLines(chunks) };
 }
@@ -165,12 +187,12 @@ async function* unlessCutOff(chunks: AsyncIterable<Buffer>, signal: AbortSignal)
 }
 
 function inputFormatOf(flags: Flags, session: Session): InputFormat {
-  const { whole, binary, keyField, message } = flags;
+  const { whole, binary, keyField, deduplicationField, message } = flags;
   const ways = {
     '--json': session.flags.json && message === undefined && !whole,
     '--whole': whole,
     '--binary': binary,
-    '--key-field': keyField,
+    [keyField ? '--key-field' : '--deduplication-field']: keyField ?? deduplicationField,
     '--message': message !== undefined,
   };
   const chosen = Object.entries(ways).flatMap(([name, on]) => (on ? [name] : []));
@@ -180,8 +202,10 @@ function inputFormatOf(flags: Flags, session: Session): InputFormat {
   if (message !== undefined && flags.file !== '-') throw badInput('Give a file or --message, not both.');
   if (keyField && (flags.key ?? flags.partition) !== undefined)
     throw badInput('Give only one of --key-field, --key and --partition.');
+  if (deduplicationField && flags.deduplicationId !== undefined)
+    throw badInput('Give only one of --deduplication-field and --deduplication-id.');
   const form = whole || message !== undefined ? 'exact' : binary ? 'bytes' : ways['--json'] ? 'records' : 'text';
-  return { form, keyField, envelope: envelopeOf(flags) };
+  return { form, keyField, deduplicationField, envelope: envelopeOf(flags) };
 }
 
 function open({ file, message }: Flags, { io, terminal }: Session): { stream: Readable; bytes?: number } {
@@ -197,7 +221,7 @@ function open({ file, message }: Flags, { io, terminal }: Session): { stream: Re
 }
 
 async function report(
-  { stored, last, failure }: LinePublisher,
+  { stored, duplicates, last, failure }: LinePublisher,
   end: { topic: string; nextLine: number; fault: unknown; unit: 'line' | 'item' },
   session: Session,
 ): Promise<void> {
@@ -207,9 +231,12 @@ async function report(
   const place = last?.deliverAt
     ? `, due at ${last?.deliverAt}`
     : `, partition ${last?.partition}, offset ${last?.offset}`;
-  await session.show(
-    { topic, published: stored, last, nextLine },
-    () => `Published ${pluralize(stored, 'message')} to ${topic}${stored === 1 ? place : ''}.`,
+  const published = stored - duplicates;
+  const skipped = duplicates > 0 ? ` Left out ${pluralize(duplicates, 'duplicate')}.` : '';
+  await session.show({ topic, published, duplicates: duplicates || undefined, last, nextLine }, () =>
+    stored === 1 && last?.duplicate
+      ? `Not stored: it is a duplicate of ${last.id} in ${topic}${place}.`
+      : `Published ${pluralize(published, 'message')} to ${topic}${stored === 1 ? place : ''}.${skipped}`,
   );
   if (!fault) return;
   const doubt = failure?.error.retryable ? ' Those of the last request may be stored too.' : '';

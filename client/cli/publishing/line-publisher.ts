@@ -23,7 +23,9 @@ const RETRIES = 5;
  * `failure.line` is stored, and no later line is, unless the failure is `retryable`.
  */
 export class LinePublisher {
+  /** Duplicates count too. */
   stored = 0;
+  duplicates = 0;
   last: PublishResult | undefined;
   failure: { readonly line: number; readonly error: HeadraceError } | undefined;
   readonly #sending: ResolvedSendingOptions & { readonly topic: string };
@@ -91,6 +93,7 @@ export class LinePublisher {
         onStored: (_, results) => {
           stored += results.length;
           this.stored += results.length;
+          this.duplicates += results.filter(({ duplicate }) => duplicate).length;
           this.last = results.at(-1);
         },
       });

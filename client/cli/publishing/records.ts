@@ -14,6 +14,7 @@ export interface InputFormat {
   /** What every message gets, unless its record says otherwise. */
   readonly envelope: Envelope;
   readonly keyField?: string;
+  readonly deduplicationField?: string;
   /** Whether the input is a JSON array, whose items take the place of lines. */
   readonly isArray?: boolean;
 }
@@ -36,11 +37,14 @@ const ADDED_BY_QUEUE = [
 ];
 const BLANK = /^\s*$/;
 
+/** Whether each line must be a JSON object, from which a flag takes a field. */
+export function readsFields({ keyField, deduplicationField }: InputFormat): boolean {
+  return (keyField ?? deduplicationField) !== undefined;
+}
+
 /** The message for a line, or undefined for a blank line. */
-export function messageOf(
-  line: Buffer,
-  { form, envelope, keyField, isArray }: InputFormat,
-): OutgoingMessage | undefined {
+export function messageOf(line: Buffer, format: InputFormat): OutgoingMessage | undefined {
+  const { form, envelope, keyField, deduplicationField, isArray } = format;
   if (form === 'exact') return { ...envelope, body: isUtf8(line) ? line.toString() : line };
   if (form === 'bytes') return line.length === 0 ? undefined : { ...envelope, body: line };
   if (!isUtf8(line) || line.includes(0))
@@ -49,10 +53,17 @@ export function messageOf(
   const written = line.toString().replace(/^\uFEFF/, '');
   if (!isArray && BLANK.test(written)) return undefined;
   const text = isArray ? itemText(written) : written;
-  if (isArray && form === 'text' && keyField === undefined && text.startsWith('"'))
+  if (isArray && form === 'text' && !readsFields(format) && text.startsWith('"'))
     return { ...envelope, body: JSON.parse(text) };
   if (form === 'records') return recordOf(text, envelope, isArray);
-  return keyField === undefined ? { ...envelope, body: text } : { ...envelope, key: keyOf(text, keyField), body: text };
+  if (!readsFields(format)) return { ...envelope, body: text };
+  const object = objectOf(text, parseJson);
+  return {
+    ...envelope,
+    ...(keyField && { key: fieldOf(object, keyField, '--key-field') }),
+    ...(deduplicationField && { deduplicationId: fieldOf(object, deduplicationField, '--deduplication-field') }),
+    body: text,
+  };
 }
 
 function recordOf(text: string, envelope: Envelope, isArray?: boolean): OutgoingMessage {
@@ -69,23 +80,23 @@ function recordOf(text: string, envelope: Envelope, isArray?: boolean): Outgoing
   // Other programs write null for what is absent.
   const given = Object.fromEntries(Object.entries(record).filter(([, value]) => value !== null));
   const { body, bodyBase64 = '', ...own } = validate(newMessage, given, 'record');
-  const { key, partition, delaySeconds, deliverAt, expiresInSeconds, expiresAt, tag } = envelope;
+  const { key, partition, delaySeconds, deliverAt, expiresInSeconds, expiresAt, tag, deduplicationId } = envelope;
   return {
     ...((own.key ?? own.partition) === undefined && { key, partition }),
     ...((own.delaySeconds ?? own.deliverAt) === undefined && { delaySeconds, deliverAt }),
     ...((own.expiresInSeconds ?? own.expiresAt) === undefined && { expiresInSeconds, expiresAt }),
-    ...{ tag, ...own },
+    ...{ tag, deduplicationId, ...own },
     headers: envelope.headers ? { ...envelope.headers, ...own.headers } : own.headers,
     body: body ?? Buffer.from(bodyBase64, 'base64'),
   };
 }
 
-function keyOf(text: string, path: string): string {
+function fieldOf(object: Record<string, unknown>, path: string, flag: string): string {
   const value = path
     .split('.')
-    .reduce<unknown>((part, step) => (part as Record<string, unknown> | undefined)?.[step], objectOf(text, parseJson));
+    .reduce<unknown>((part, step) => (part as Record<string, unknown> | undefined)?.[step], object);
   if (['string', 'number', 'bigint'].includes(typeof value)) return String(value);
-  throw badInput(`it has no text or number at "${path}", which --key-field names`);
+  throw badInput(`it has no text or number at "${path}", which ${flag} names`);
 }
 
 function objectOf(text: string, parse: (text: string) => unknown): Record<string, unknown> {

@@ -12,6 +12,8 @@ interface Selectors {
   readonly headers?: Readonly<Record<string, Selector>>;
   /** An event with nothing there is a dead letter. @default the whole event */
   readonly body?: Selector;
+  /** Stores each `headrace.source-id` once in the topic's deduplication window, for a write each. @default false */
+  readonly deduplicate?: boolean;
 }
 
 export interface SourceOptions extends Selectors {
@@ -55,7 +57,7 @@ export const sourceDefaults = {
 } as const;
 
 const common = sourceSettings
-  .pick({ key: true, tag: true, headers: true, body: true })
+  .pick({ key: true, tag: true, headers: true, body: true, deduplicate: true })
   .extend({ batchWindowSeconds: z.int().min(0).max(300).optional() });
 const source = common.extend({
   id: z

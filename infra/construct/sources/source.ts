@@ -76,8 +76,19 @@ export abstract class HeadraceSource extends Construct {
   protected connect({ arn, format, options, reading, mapping, delay }: Connection): void {
     const { headrace, name: topic } = this.#target;
     const { queueArn, queueUrl: deadLetterQueueUrl } = this.deadLetterQueue;
-    const { key, tag, headers, body } = options;
-    const settings = { arn, name: this.node.path, topic, format, deadLetterQueueUrl, key, tag, headers, body };
+    const { key, tag, headers, body, deduplicate } = options;
+    const settings = {
+      arn,
+      name: this.node.path,
+      topic,
+      format,
+      deadLetterQueueUrl,
+      key,
+      tag,
+      headers,
+      body,
+      deduplicate,
+    };
     const declaration = headrace._provisioner.declare(this, 'Settings', 'source', settings);
 
     const statements = [...reading, statement(['sqs:SendMessage'], queueArn)];

@@ -25,6 +25,7 @@ export function trafficCost(
   subscriptions: number,
   totalBatches: number,
   batchesPerPublish = 1,
+  idsPerBatch = 0,
 ): TrafficCost {
   const batches = usage.dailyBatches * DAYS_A_MONTH;
   const publishes = batches / batchesPerPublish;
@@ -41,13 +42,15 @@ export function trafficCost(
   const writeUnits = publishes + batches * (1 + 2 * Math.ceil(itemBytes / WRITE_UNIT_BYTES)) + 2 * leases;
   // The due timers; and the head, the cursor and the segment.
   const readUnits = pulls + leases * (2 + Math.ceil(itemBytes / READ_UNIT_BYTES));
+  // The record of each deduplication id is read and written.
+  const ids = batches * idsPerBatch;
   // Stored data may be older than a day, so use the average size of all batches.
   const storedInBlobs = isInBlob(usage.totalBytes / Math.max(1, totalBatches));
   return {
     requests: requestUnits * prices.gatewayRequest,
     compute: calls * (prices.invocation + CALL_GB_SECONDS * prices.gbSecond),
-    writes: writeUnits * prices.writeUnit,
-    reads: readUnits * prices.readUnit,
+    writes: (writeUnits + ids) * prices.writeUnit,
+    reads: (readUnits + ids) * prices.readUnit,
     blobs: inBlobs ? (batches / batchesPerBlob) * prices.blobPut + leases * prices.blobGet : 0,
     storage: (usage.storedBytes / GB) * (storedInBlobs ? prices.blobGbMonth : prices.tableGbMonth),
   };

@@ -19,7 +19,8 @@ const METHOD =
   '2026 and without free tiers. Storage is what is stored now. Left out: data transfer, backups, logs, alarms, the ' +
   "root key's secret, sign-in, the portal and push targets. The figures of teams, topics, partitions and stores are " +
   'modelled from their last 24 hours instead: each publish has an idempotency key, and takes a pull and an ack for ' +
-  'each subscription (one for every 50 messages, if that is more). They leave out waiting, the time of push, and upkeep.';
+  'each subscription (one for every 50 messages, if that is more). They leave out waiting, the time of push, upkeep, ' +
+  'duplicates, and the deduplication ids of scheduled messages.';
 
 const descriptions: Record<Item, string> = {
   requests: 'API Gateway and CloudFront requests',

@@ -5,7 +5,7 @@ import type { PartitionRecord, TopicRecord } from '../../model/records.ts';
 import { partitionHours } from '../../storage/statistics.ts';
 import { type Current, type CurrentTopic, currentTopics } from '../statistics/current.ts';
 import { DAY_MS, type Series, unpackSeries, valuesAt } from '../statistics/series.ts';
-import { batchesPerPublish, partitionSeries } from '../statistics/topic-sample.ts';
+import { batchesPerPublish, idsPerBatch, partitionSeries } from '../statistics/topic-sample.ts';
 import { type TrafficCost, trafficCost, type Usage, usd } from './cost-model.ts';
 
 export interface PartitionUsage extends PartitionRecord {
@@ -59,7 +59,7 @@ function partitionsOf(
       storedMessages,
       storedBytes,
     };
-    const cost = trafficCost(usage, subscriptionsOf(topic), batches, batchesPerPublish(sample));
+    const cost = trafficCost(usage, subscriptionsOf(topic), batches, batchesPerPublish(sample), idsPerBatch(sample));
     return { ...record, topic, partition, usage, cost };
   });
 }

@@ -36,8 +36,10 @@ export interface TopicMeasurement {
   readonly consumed: number;
 }
 
-function countsOf({ nextOffset, nextSlot, bytes, startOffset, startBytes, splitSlots }: Head): PartitionCounts {
+function countsOf(head: Head): PartitionCounts {
+  const { nextOffset, nextSlot, bytes, startOffset, startBytes, splitSlots, claimedIds } = head;
   const counts = [nextOffset, nextSlot, bytes, nextOffset - startOffset, bytes - startBytes] as const;
+  if (claimedIds) return [...counts, splitSlots ?? 0, claimedIds];
   return splitSlots ? [...counts, splitSlots] : counts;
 }
 
@@ -99,13 +101,20 @@ function latelyOf(sample: TopicSample, { at, partitions }: TopicMeasurement): To
     sumOf(partitions, (counts) => counts[column] ?? 0) - sumOf(sample.partitions, (counts) => counts[column] ?? 0);
   const [batches, splitBatches] = [added(1), added(5)];
   const weight = Math.exp(-Math.max(0, at - sample.grewAt) / DAY_MS);
-  const [earlierBatches, earlierPublishes] = sample.lately ?? [0, 0];
-  return [weight * earlierBatches + batches, weight * earlierPublishes + batches - splitBatches];
+  const [earlierBatches, earlierPublishes, earlierIds = 0] = sample.lately ?? [0, 0];
+  const lately = [weight * earlierBatches + batches, weight * earlierPublishes + batches - splitBatches] as const;
+  const claimedIds = weight * earlierIds + added(6);
+  return claimedIds > 0 ? [...lately, claimedIds] : lately;
 }
 
 /** Into how many batches keys have lately split a publish. */
 export function batchesPerPublish({ lately: [batches, publishes] = [1, 1], partitions }: TopicSample): number {
   return Math.max(1, Math.min(partitions.length, batches / Math.max(1, publishes)));
+}
+
+/** How many deduplication ids a batch has lately had. */
+export function idsPerBatch({ lately: [batches, , claimedIds = 0] = [1, 1] }: TopicSample): number {
+  return claimedIds / Math.max(1, batches);
 }
 
 function partitionPoint({ grewAt, partitions }: TopicSample): Point {

@@ -2,6 +2,7 @@ import { isoTime } from '../../../shared/contract/fields.ts';
 import type { NewMessage } from '../../../shared/contract/messages.ts';
 import { TAGS, type TopicPlan } from '../plan.ts';
 import type { Actor, Stage } from './actor.ts';
+import { giveDeduplicationIds } from './deduplication.ts';
 
 /** Too much for an item even when compressed, and little enough that no batch is compressed off the main thread. */
 const BLOB_BYTES = 4500;
@@ -45,6 +46,7 @@ async function runPublisher(stage: Stage, topic: TopicPlan, number: number): Pro
     const messages = random.chance(0.03)
       ? dueTogether(stage, topic, label)
       : Array.from({ length }, (_, n) => makeMessage(stage, topic, `${label}.${n}`, bulky));
+    giveDeduplicationIds(stage, messages);
     // The topics' publishers use the same keys, which must not be taken for each other's.
     const idempotencyKey = random.chance(0.7) ? `${number}.${batch}` : undefined;
     const send = () => call(name, 'publish', { topic: topic.name, messages, idempotencyKey });

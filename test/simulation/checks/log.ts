@@ -14,7 +14,7 @@ export function* storedOnce({ plan, sent: all, snapshot }: Evidence) {
     if (new Set(answers.map((answer) => JSON.stringify(answer))).size > 1)
       yield `misplaced: the tries of ${sent.label} got different answers: ${JSON.stringify(answers)}`;
     const [answer] = answers;
-    if (!answer) continue;
+    if (!answer || answer.duplicate) continue;
     if (!stored) yield `lost: ${sent.label} was acknowledged and is not in the log`;
     else {
       const { id, partition, offset } = isScheduled(sent) ? { ...stored, ...answer } : answer;

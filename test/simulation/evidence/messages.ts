@@ -31,7 +31,8 @@ export function collectSent(history: History, log: Snapshot['log']): Map<string,
       const first = { label, message, index, tries: [], firstSentAt: call.start, acknowledgedAt: Infinity, copies: [] };
       const sent: Sent = all.get(label) ?? { ...first, trimmedAt: Infinity };
       sent.tries.push(call);
-      if (call.response) sent.acknowledgedAt = Math.min(sent.acknowledgedAt, call.end);
+      if (call.response && !call.response.results[index]?.duplicate)
+        sent.acknowledgedAt = Math.min(sent.acknowledgedAt, call.end);
       all.set(label, sent);
     });
   }

@@ -2,7 +2,7 @@ import { SimpleGrid, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { HeadraceError, invalidField } from '../../../shared/contract/errors.ts';
-import type { NewMessage } from '../../../shared/contract/messages.ts';
+import type { NewMessage, PublishResult } from '../../../shared/contract/messages.ts';
 import type { Topic } from '../../../shared/contract/topics.ts';
 import { announce } from '../../kit/announce.tsx';
 import { api, owns, useMe } from '../../kit/api.ts';
@@ -16,7 +16,9 @@ import { messagesPath } from './paths.ts';
 import { type BodyDraft, BodyFields, contentOf } from './send-body.tsx';
 import { t } from './strings.ts';
 
-interface Draft extends BodyDraft, Pick<NewMessage, 'key' | 'tag' | 'partition' | 'delaySeconds' | 'expiresInSeconds'> {
+interface Draft
+  extends BodyDraft,
+    Pick<NewMessage, 'key' | 'tag' | 'partition' | 'delaySeconds' | 'expiresInSeconds' | 'deduplicationId'> {
   readonly headers: string;
 }
 
@@ -40,23 +42,25 @@ function atDraftField(error: unknown): never {
   throw new HeadraceError(error.code, error.message.replace(`${error.field}: `, ''), { field, rule: error.rule });
 }
 
-/** Returns the message's id. */
-async function send(topic: Topic, draft: Draft, idempotencyKey: string): Promise<string> {
-  const { key, tag, partition, delaySeconds, expiresInSeconds, headers } = draft;
+async function send(topic: Topic, draft: Draft, idempotencyKey: string): Promise<PublishResult> {
+  const { key, tag, partition, delaySeconds, expiresInSeconds, deduplicationId, headers } = draft;
   const content = await contentOf(draft, topic.maxMessageBytes);
-  const messages = [{ ...content, key, tag, partition, delaySeconds, expiresInSeconds, headers: headersOf(headers) }];
+  const messages = [
+    { ...content, key, tag, partition, delaySeconds, expiresInSeconds, deduplicationId, headers: headersOf(headers) },
+  ];
   const request = { topic: topic.name, messages, 'idempotency-key': idempotencyKey };
   const { results } = await api.sendTestMessages(request).catch(atDraftField);
-  return results[0]?.id ?? '';
+  return results[0] as PublishResult;
 }
 
 export function SendButton({ topic }: { topic: Topic }): ReactNode {
   const me = useMe();
   const [{ live }] = useFilters({ live: '' });
   const sendAndShow = async (draft: Draft, idempotencyKey: string): Promise<void> => {
-    const id = await send(topic, draft, idempotencyKey);
-    announce(t.sent);
-    // A live tail shows the message by itself.
+    const { id, duplicate } = await send(topic, draft, idempotencyKey);
+    if (duplicate) announce(t.duplicateOf(id), t.notStored);
+    else announce(t.sent);
+    // A live tail shows a new message by itself.
     if (!live) navigate(messagesPath(topic.name, { tab: 'id', id }));
   };
   if (topic.failTopicOf || !owns(me, topic)) return null;
@@ -78,6 +82,7 @@ export function SendButton({ topic }: { topic: Topic }): ReactNode {
                   <TextField name="key" label={t.key} optional />
                   <TextField name="tag" label={t.tag} optional />
                 </SimpleGrid>
+                <TextField name="deduplicationId" label={t.deduplicationId} hint={t.deduplicationIdHint} optional />
                 <MoreFields title={t.moreToSend}>
                   <TextField name="headers" label={t.headers} hint={t.headersHint} rows={3} />
                   <NumberField name="partition" label={words.partition} />

@@ -104,6 +104,16 @@ export const t = translated({
   deliverBy: ['Not delivered after', '投递截止时间'],
   moreToSend: ['Headers, partition, delay and expiry', '消息头、分区、延迟与有效期'],
   sent: ['Sent', '已发送'],
+  deduplicationId: ['Deduplication ID', '去重 ID'],
+  deduplicationIdHint: [
+    'Nothing is stored if a recent message had the same ID.',
+    '如果近期已有相同 ID 的消息，则不会存储。',
+  ],
+  notStored: ['Duplicate, not stored', '重复消息，未存储'],
+  duplicateOf: [
+    (id: string) => `Message ${id} has the same deduplication ID.`,
+    (id: string) => `消息 ${id} 的去重 ID 与之相同。`,
+  ],
 });
 
 export const stateNames = translated({
