@@ -14,6 +14,7 @@ import { benchIdle } from './idle.ts';
 import { benchLatency } from './latency.ts';
 import { benchLeases } from './leases.ts';
 import { benchLongPolls } from './long-polls.ts';
+import { benchPriorities, benchRateLimits } from './priorities-and-rates.ts';
 import { benchPublishFile } from './publish-file.ts';
 import { benchBacklog, benchCrashes, benchStuckKeys } from './pulls.ts';
 import { benchPush } from './push.ts';
@@ -39,6 +40,8 @@ const benchmarks = {
   push: benchPush,
   'batch-window': benchBatchWindow,
   contention: benchContention,
+  priorities: benchPriorities,
+  'rate-limits': benchRateLimits,
   throughput: benchThroughput,
   send: benchSend,
   latency: benchLatency,

@@ -97,7 +97,11 @@ describeInBrowser('topics and groups in the portal', () => {
     await button(partitions, 'Pause').waitFor();
     await button(page, 'Settings').click();
     await page.getByLabel('Attempts in all').fill('2');
+    await dialog(page).getByText('Priority and rate').click();
+    await page.getByLabel('Priority', { exact: true }).fill('7');
+    await page.getByLabel('Most deliveries a second').fill('0.5');
     await finishDialog(page, 'Save');
+    await page.getByText('Priority: 7 · Most deliveries a second: 0.5').waitFor();
     expect(await subscription()).toMatchObject({ pausedPartitions: [], maxAttempts: 2, partitions: [1] });
   });
 

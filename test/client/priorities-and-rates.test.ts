@@ -16,8 +16,8 @@ async function addUrgent({ admin, direct, group, topic }, settings = {}) {
 }
 
 test.each([
-  [400, {}],
-  [60, { concurrency: 1, prefetch: false }],
+  [300, {}],
+  [40, { concurrency: 1, prefetch: false }],
 ])('a consumer handles %i urgent messages first, with a share for the rest, given %j', async (count, options) => {
   const test = await setUp();
   await Promise.all([test.publish(numbered(count)), (await addUrgent(test))(count)]);
@@ -28,7 +28,7 @@ test.each([
   expect(urgent.slice(0, count).filter(Boolean).length).toBeGreaterThanOrEqual(0.9 * count);
   const pulled = test.requests('pull');
   expect(pulled.filter(({ topics }) => topics)).toEqual([]);
-  if (options.prefetch === false) expect(urgent.slice(0, count).filter((each) => !each)).toHaveLength(3);
+  if (options.prefetch === false) expect(urgent.slice(0, count).filter((each) => !each)).toHaveLength(2);
 });
 
 test('an urgent message overtakes what was prefetched', async () => {

@@ -78,6 +78,12 @@ test.each([false, true])('a retry keeps its priority (ordered: %s)', async (orde
   expect(again.sort()).toEqual(['p0:1', 'p0:1', 'p9:1', 'p9:2', 'p9:2']);
 });
 
+test('a fair subscription keeps its priority and its share', async () => {
+  const shop = await openPriorities([0, 9], { topic: { partitions: 2 }, settingsOf: () => ({ fair: true }) });
+  for (const topic of ['p0', 'p9']) await shop.fill(topic, 100, (n) => ({ key: `k${n % 7}` }));
+  expect(byTopic(await take(() => shop, 5, { max: 20 }))).toEqual({ p9: 95, p0: 5 });
+});
+
 test.each([1, 12])('a long poll on %i partitions takes the higher of two arrivals first', async (partitions) => {
   const shop = await openPriorities([0, 9], { topic: { partitions } });
   const polling = shop.cold().pull({ max: 5, waitSeconds: 20 });

@@ -46,8 +46,13 @@ test.each([
   },
 );
 
-test('it holds in key order', async () => {
-  const { world, context } = await open(50, 400, { subscription: { ordered: true } });
+test('workers that can only just reach the rate are not sent away for long', async () => {
+  const { world, context } = await open(30, 200);
+  expectNear((await consumeFor(world, [context], { consumers: 25, seconds: 4, max: 1, jobMs: 600 })).times.length, 120);
+});
+
+test.each([{ ordered: true }, { fair: true, maxInFlightPerKey: 2 }])('it holds with %j', async (subscription) => {
+  const { world, context } = await open(50, 300, { subscription });
   expectNear((await consumeFor(world, [context], { consumers: 3, seconds: 5 })).times.length, 250);
 });
 

@@ -30,6 +30,7 @@ import type { MemberRequests } from '../../shared/push/member-requests.ts';
 import { runPush } from '../../shared/push/runner.ts';
 import { accessOperations } from './access-api.ts';
 import { cronOperations } from './actors/crons.ts';
+import { rateOperations, setUpRates } from './actors/rates.ts';
 import { letterOperations, setUpLetters } from './actors/redriver.ts';
 import { setUpSleepers, sleeperOperations } from './actors/sleepers.ts';
 import { setUpSqs, sqsOperations } from './actors/sqs.ts';
@@ -56,6 +57,7 @@ function givingBack(outcome: Disposition['outcome']) {
 export const operations = {
   ...accessOperations,
   ...letterOperations,
+  ...rateOperations,
   ...sqsOperations,
   ...sleeperOperations,
   ...cronOperations,
@@ -126,6 +128,7 @@ export function invoke<Name extends Operation>(context: Context, operation: Name
 
 export async function setUp(context: Context, plan: Plan): Promise<{ topicId: string }> {
   if (plan.aside === 'letters') await setUpLetters(context);
+  if (plan.rates) await setUpRates(context, plan);
   if (plan.wakeups) await setUpSleepers(context);
   if (plan.aside === 'sqs') await setUpSqs(context);
   const [{ name, partitions }, ...others] = plan.topics;

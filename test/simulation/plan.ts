@@ -89,6 +89,8 @@ export interface Plan {
   readonly wakeups: 'sound' | 'faulty' | undefined;
   /** What else goes on, with a topic and a group of its own. */
   readonly aside: 'letters' | 'sqs' | undefined;
+  /** A further group, with priorities or with rate limits. */
+  readonly rates?: 'ranked' | 'metered' | 'metered in order';
   /** Whether a further group and topic are deleted and made again, while old and new keys are used on them. */
   readonly reusesNames: boolean;
   /** In half of the runs they are so small that a few leases spill, and fill a tree of several levels. */

@@ -144,6 +144,14 @@ export const plantedBugs: readonly PlantedBug[] = [
     symptom: 'tick repeated',
     bug: async (call, send) => (under('publish#')(call) ? {} : send()),
   },
+  {
+    name: 'a rate limit forgets the tokens that were taken',
+    symptom: 'too fast',
+    bug: async (call, send) => {
+      if (!under('rate#')(call)) return send();
+      return call.writes ? forgetting(/./, () => true)(call, send) : {};
+    },
+  },
   { name: 'timers fire before they are due', symptom: 'early', bug: forgetting(/^sk$/, under('due#')) },
   {
     name: 'a message is finished though its dead letter was not written',

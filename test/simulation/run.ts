@@ -3,6 +3,7 @@ import { VIRTUAL_START } from '../support/memory/clock.ts';
 import { SeededRandom } from '../support/memory/random.ts';
 import { createWorld, type World } from '../support/world.ts';
 import type { Stage } from './actors/actor.ts';
+import { withRates } from './actors/rates.ts';
 import { setUp } from './api.ts';
 import { Archive } from './archive.ts';
 import { Cluster } from './cluster.ts';
@@ -40,7 +41,7 @@ export async function runSeed(
   { narrated = false, bug, outbound, endpoint }: RunOptions = {},
 ): Promise<Run> {
   const random = new SeededRandom(seed);
-  const plan = makePlan(random);
+  const plan = withRates(makePlan(random), seed);
   const world = createWorld({
     seed,
     webSockets: plan.wakeups !== undefined,

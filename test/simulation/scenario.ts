@@ -5,6 +5,7 @@ import { grower } from './actors/grower.ts';
 import { jobs } from './actors/jobs.ts';
 import { operator } from './actors/operator.ts';
 import { publishers } from './actors/publishers.ts';
+import { rates } from './actors/rates.ts';
 import { reader } from './actors/reader.ts';
 import { lettersGoOnce, redriver } from './actors/redriver.ts';
 import { seeker } from './actors/seeker.ts';
@@ -29,6 +30,7 @@ import { onceInAnAnswer, oneLease, staleReceipts } from './checks/leases.ts';
 import { appendOrder, storedOnce, wholePages } from './checks/log.ts';
 import { drains, onlyPassingErrors } from './checks/progress.ts';
 import { pushAcksWhatWasAccepted, pushKeepsItsConcurrency, pushSendsWhatItHolds } from './checks/push.ts';
+import { prioritiesHold, ratesHold } from './checks/rates.ts';
 import { fifoHolds, visibilityHolds } from './checks/sqs.ts';
 import { neverEarly, pausesHold } from './checks/timing.ts';
 import { expiryIsCounted, noFalseDamage } from './checks/upkeep.ts';
@@ -48,6 +50,7 @@ export const actors: readonly Actor[] = [
   sqsUsers,
   tenants,
   sleepers,
+  rates,
 ];
 
 export const checks: readonly Check[] = [
@@ -72,6 +75,8 @@ export const checks: readonly Check[] = [
   pushSendsWhatItHolds,
   pushAcksWhatWasAccepted,
   pushKeepsItsConcurrency,
+  ratesHold,
+  prioritiesHold,
   lettersGoOnce,
   fifoHolds,
   visibilityHolds,
@@ -115,6 +120,10 @@ export const requiredBranches: readonly string[] = [
   'whole pull acked in the next',
   'start reported',
   'batch left to fill',
+  'rate limit reached',
+  'tokens returned',
+  'publish rate limited',
+  'room reserved for a lower priority',
   'subscribing cut short',
   'a push step failed',
   'settling a push failed',

@@ -15,7 +15,7 @@ export async function ask(context, request = {}) {
  * Consumers of `billing` on virtual time, spread over `contexts`, that come back when they are told to. Returns when each
  * message was delivered, in seconds from the start.
  */
-export async function consumeFor({ clock }, contexts, { consumers, seconds, ...request }) {
+export async function consumeFor({ clock }, contexts, { consumers, seconds, jobMs = 0, ...request }) {
   const startedAt = clock.now();
   const times = [];
   let pulls = 0;
@@ -30,7 +30,9 @@ export async function consumeFor({ clock }, contexts, { consumers, seconds, ...r
       });
       ack = messages.map(({ receipt }) => receipt);
       times.push(...messages.map(() => (clock.now() - startedAt) / 1000));
-      await clock.sleep(ROUND_TRIP_MS + (retryAfterSeconds ? retryAfterSeconds * 1000 : ack.length > 0 ? 0 : IDLE_MS));
+      await clock.sleep(
+        ROUND_TRIP_MS + (retryAfterSeconds ? retryAfterSeconds * 1000 : ack.length > 0 ? jobMs : IDLE_MS),
+      );
     }
   };
   await Promise.all(Array.from({ length: consumers }, (_, n) => consume(n)));

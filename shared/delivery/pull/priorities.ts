@@ -44,11 +44,14 @@ export function priorityLevels(subscriptions: readonly ResolvedSubscription[]): 
 /** Fills the batch from two or more levels, and leaves its messages in their order. */
 export async function pollByPriority(context: Context, levels: readonly Level[], polling: Polling): Promise<void> {
   const { batch, membership } = polling;
+  /** Other consumers kept writing first, so a level still has messages, which no lower one may overtake. */
+  let isContended = false;
   const pollInOrder = async (some: readonly Level[]): Promise<void> => {
     for (const level of some) {
-      if (batch.isFull || batch.isOutOfTime(context.clock.now()) || isCancelled(context)) return;
+      if (isContended || batch.isFull || batch.isOutOfTime(context.clock.now()) || isCancelled(context)) return;
       const { heldBack } = batch;
       await polling.poll(level);
+      isContended = batch.heldBack?.limit === 'contention';
       batch.heldBack ??= heldBack;
     }
   };
@@ -62,11 +65,13 @@ export async function pollByPriority(context: Context, levels: readonly Level[],
   const [higher, reserved] = [levels.slice(0, level), levels.slice(level, level + 1)];
   if (comesFirst) {
     if (await pollAtMost(messages, reserved)) batch.known.forgetAll();
+    isContended = false;
     await pollInOrder(levels);
     const topics = levels.map((each) => each.map(({ topic }) => topic.name));
     const rank = (topic: string): number => topics.findIndex((names) => names.includes(topic));
     batch.messages.sort((a, b) => rank(a.topic) - rank(b.topic));
   } else if (messages > 0 && (await mayHaveWork(context, reserved.flat(), membership))) {
+    context.logEvent('room reserved for a lower priority');
     const higherHaveMore = await pollAtMost(batch.budget.messages - messages, higher);
     await pollInOrder(reserved);
     if (higherHaveMore) batch.known.forgetAll();

@@ -16,9 +16,12 @@ import type { PullBatch } from './pull-batch.ts';
 
 /** A limited consumer is told to come back for this much of a second's messages. Less would be smoother, and dearer. */
 const STEP_SECONDS = 0.2;
-/** Members are told different times, spread over this long for each other member, so that they do not all come at once. */
-const SPREAD_PER_MEMBER_MS = 300;
-const LONGEST_SPREAD_MS = 5000;
+/**
+ * Members are told different times, so that they do not all come at once. For each other member, the times are spread
+ * over the refill of a few pulls, but over so little that several still come in each second.
+ */
+const SPREAD_PER_MEMBER = { pulls: 4, mostMs: 300 };
+const LONGEST_SPREAD_MS = 15_000;
 /** A consumer comes back at least this often, as a heartbeat and in case the limit has been raised. */
 const LONGEST_WAIT_MS = 30_000;
 
@@ -32,8 +35,8 @@ export function bucketOf({ id, settings }: SubscriptionRecord, member: string | 
 interface Allowance {
   readonly bucket: TokenBucket;
   tokens: number;
-  /** Set if the bucket had fewer tokens than were wanted: when it is worth asking again. */
-  readonly retryAt: number | undefined;
+  /** Set if the bucket had fewer tokens than were wanted: when to ask again, and how much later for each competitor. */
+  readonly retry?: { readonly at: number; readonly spreadMs: number };
 }
 
 /** The tokens of one pass over a pull's partitions. Call `finish` after the pass. */
@@ -49,7 +52,7 @@ export class RateLimits {
   /** Whether the limit allows this pass no more of the subscription's messages. */
   isReached({ subscription }: ResolvedSubscription): boolean {
     const allowance = this.#allowances.get(subscription.id);
-    return allowance?.tokens === 0 && allowance.retryAt !== undefined;
+    return allowance?.tokens === 0 && allowance.retry !== undefined;
   }
 
   /** Leases from a partition, within its limit. One grant also serves those that follow it among `all`. */
@@ -85,11 +88,14 @@ export class RateLimits {
     const all = [...this.#allowances.values()];
     const unused = all.filter(({ tokens }) => tokens > 0);
     await inParallel(unused, ({ bucket, tokens }) => returnTokens(context, bucket, tokens));
-    const times = all.flatMap(({ tokens, retryAt }) => (tokens === 0 && retryAt !== undefined ? [retryAt] : []));
-    if (times.length === 0) return undefined;
+    const retries = all.flatMap(({ tokens, retry }) => (tokens === 0 && retry ? [retry] : []));
+    if (retries.length === 0) return undefined;
     context.logEvent('rate limit reached');
-    const spreadMs = Math.min(LONGEST_SPREAD_MS, competitors * SPREAD_PER_MEMBER_MS) * context.random.fraction();
-    return Math.min(LONGEST_WAIT_MS, Math.max(1, Math.min(...times) - context.clock.now()) + Math.round(spreadMs));
+    const waits = retries.map(({ at, spreadMs }) => {
+      const jitterMs = Math.min(LONGEST_SPREAD_MS, competitors * spreadMs) * context.random.fraction();
+      return Math.max(1, at - context.clock.now()) + Math.round(jitterMs);
+    });
+    return Math.min(LONGEST_WAIT_MS, ...waits);
   }
 
   async #take(bucket: TokenBucket, snapshots: readonly PartitionSnapshot[], room: number): Promise<Allowance> {
@@ -103,10 +109,9 @@ export class RateLimits {
     const step = bucket.initialTokens;
     // Consumers that pull without a pause would otherwise pay for a lease on each single message.
     const grant = await takeTokens(this.#context, bucket, { least: Math.min(most, Math.ceil(step / 2)), most });
-    return {
-      bucket,
-      tokens: grant.tokens,
-      retryAt: grant.tokens < most ? grant.readyAt(Math.min(most, step)) : undefined,
-    };
+    if (grant.tokens === most) return { bucket, tokens: most };
+    const next = Math.min(most, step);
+    const spreadMs = Math.min(SPREAD_PER_MEMBER.mostMs, (1000 * SPREAD_PER_MEMBER.pulls * next) / bucket.perSecond);
+    return { bucket, tokens: grant.tokens, retry: { at: grant.readyAt(next), spreadMs } };
   }
 }
