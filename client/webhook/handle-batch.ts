@@ -7,7 +7,7 @@ import { functionOption } from '../options.ts';
 import { startProcessSpan } from '../tracing.ts';
 import { attachData } from '../typed/check.ts';
 import { isTyped, type Topic, topicOption, typedByName } from '../typed/topic.ts';
-import type { PushedMessage } from './verify.ts';
+import { type PushedMessage, releaseDelays } from './verify.ts';
 
 /** What the Lambda wrapper and the webhook receiver have in common. */
 export interface PushHandlerOptions<Topics extends Topic> {
@@ -30,8 +30,11 @@ export interface FailedMessage {
   readonly reason: string;
   /** Set for an invalid message, which becomes a dead letter at once. */
   readonly retry?: false;
+  /** Set for a message that its handler released. It comes again after this long, and uses no attempt. */
+  readonly releaseDelaySeconds?: number;
 }
 
+const RELEASED = 'The handler released it.';
 const NOT_HANDLED = 'An earlier message with the same key failed.';
 
 /** Handles pushed messages in turn, and returns those that failed. In order, a failure also fails the rest of its key. */
@@ -59,7 +62,13 @@ export async function handleBatch(
       const definition = typed.get(topic);
       invalid = definition && (await attachData(definition, message));
       if (invalid) throw invalid;
+      releaseDelays.set(message, undefined);
       await (span ? span.run(() => handler(message)) : handler(message));
+      const releaseDelaySeconds = releaseDelays.get(message);
+      if (releaseDelaySeconds) {
+        failed.push({ id, reason: RELEASED, releaseDelaySeconds });
+        if (message.ordered || ordered) blockedKeys.add(orderingKey);
+      }
     } catch (cause) {
       span?.fail(cause);
       const reason = cutReason(describe(cause));
@@ -68,6 +77,7 @@ export async function handleBatch(
       failed.push({ id, reason, ...(invalid && { retry: false }) });
       if (message.ordered || (ordered && !invalid)) blockedKeys.add(orderingKey);
     } finally {
+      releaseDelays.delete(message);
       span?.end();
     }
   }

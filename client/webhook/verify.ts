@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { HeadraceError } from '../../shared/contract/errors.ts';
+import { limits } from '../../shared/contract/limits.ts';
 import { message } from '../../shared/contract/messages.ts';
 import { type Bytes, fromUtf8, toUtf8 } from '../../shared/contract/utf8.ts';
 import { validate } from '../../shared/contract/validate.ts';
@@ -24,6 +25,10 @@ export interface WebhookRequest {
   readonly body: string | Uint8Array | { readonly messages: readonly unknown[] };
 }
 
+const releaseOptions = z.strictObject({ delaySeconds: z.int().min(1).max(limits.retryDelaySeconds) });
+/** The messages that a handler has, each with the delay of its release if there was one. */
+export const releaseDelays = new WeakMap<PushedMessage, number | undefined>();
+
 /** A message that a push group delivered. */
 export class PushedMessage extends ReceivedMessage {
   /** 1 at the first delivery. */
@@ -38,6 +43,20 @@ export class PushedMessage extends ReceivedMessage {
     this.attempt = wire.attempt;
     if (wire.maxAttempts) this.maxAttempts = wire.maxAttempts;
     this.ordered = wire.ordered ?? false;
+  }
+
+  /**
+   * Asks for the message again after `delaySeconds`, without using an attempt. It takes effect when the handler of
+   * `lambdaHandler` or `webhookReceiver` returns, and throws anywhere else.
+   */
+  release(options: { readonly delaySeconds: number }): void {
+    const { delaySeconds } = validate(releaseOptions, options, 'options');
+    if (!releaseDelays.has(this))
+      throw new HeadraceError(
+        'conflict',
+        'No handler has this message. List it in the reply, with releaseDelaySeconds',
+      );
+    releaseDelays.set(this, delaySeconds);
   }
 }
 

@@ -57,6 +57,10 @@ export const partitionLag = z
       .describe(
         'Messages that reached their own expiry, or that retention or a purge removed, before they were finished.',
       ),
+    hasExpiry: z
+      .literal(true)
+      .optional()
+      .describe('Messages with an expiry have been published here, so `lag` may include expired ones.'),
     skipped: z.int().describe('Messages that a seek skipped.'),
     assignee: z.string().optional(),
     paused: z.boolean(),

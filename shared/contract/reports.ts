@@ -79,6 +79,7 @@ const groupBacklog = z
     inFlight: z.int(),
     retrying: z.int().describe('Messages waiting out a retry delay. They are part of the lag.'),
     failed: z.int().describe('Failed deliveries, since its subscriptions were made.'),
+    expired: z.int().describe('Messages that reached their own expiry, or that retention removed, unfinished.'),
     deadLetters: z.int().describe("Counted among the first 1 MB of each subscription's."),
     moreDeadLetters: z.boolean().optional().describe('The count stopped there, so there may be more.'),
     stall: stall.optional().describe('Why it is not draining, where a cause is known.'),

@@ -73,7 +73,8 @@ async function reserveOne(
   const ref = partitionRef(topic, packed.partition);
   const { envelopes, bytes } = packed;
   const claimedIds = envelopes.filter(({ deduplicationId }) => deduplicationId !== undefined).length;
-  const size = { count: envelopes.length, bytes, routingVersion: topic.routingVersion, split, claimedIds };
+  const hasExpiry = envelopes.some(({ expiresAt }) => expiresAt !== undefined) || undefined;
+  const size = { count: envelopes.length, bytes, routingVersion: topic.routingVersion, split, claimedIds, hasExpiry };
   try {
     return await reserveSlot(context, ref, size);
   } catch (error) {

@@ -103,6 +103,11 @@ export async function prometheusText(context: Context, caller: Principal, query:
       'Deliveries nacked or rejected, as last sampled.',
       sampledTotal(groupColumns.failed),
     ),
+    group(
+      'group_expired_messages_total',
+      'Messages that expired unfinished, as last sampled.',
+      ({ group }) => stored.get(group.id)?.expired ?? 0,
+    ),
     table('throttled_calls_last_hour', 'Calls that DynamoDB throttled in the last hour.', ({ calls }) => calls),
     deployment(
       'sampled_timestamp_seconds',

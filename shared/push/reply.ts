@@ -9,6 +9,7 @@
  */
 import * as z from 'zod';
 import type { WebhookReply } from '../context/outbound.ts';
+import { limits } from '../contract/limits.ts';
 import { pushLimits } from '../contract/push.ts';
 import { type Failure, failureOfStatus } from '../effects/outbound-call.ts';
 
@@ -17,6 +18,8 @@ interface ListedFailure {
   readonly reason?: string | undefined;
   /** False asks for a dead letter at once. */
   readonly retry?: false | undefined;
+  /** Asks for the message again after this long, without using an attempt. */
+  readonly releaseDelaySeconds?: number | undefined;
 }
 
 export interface BatchResult {
@@ -35,9 +38,16 @@ const STARTS_LIKE_JSON = /^["[\s]*\{|^\[\s*"/;
 /** Control characters that text does not have, and that compressed data or UTF-16 read as UTF-8 does. */
 const NOT_TEXT = /[^\P{Cc}\t\n\f\r\x80-\x9f]/u;
 
+/** With a value that is not valid, the message fails as usual. */
+const releaseDelaySeconds = z.int().min(1).max(limits.retryDelaySeconds).optional().catch(undefined);
 const failedEntry = z.union([
   z.string().transform((id) => ({ id, reason: undefined, retry: undefined })),
-  z.object({ id: z.string(), reason: z.string().nullish(), retry: z.literal(false).optional().catch(undefined) }),
+  z.object({
+    id: z.string(),
+    reason: z.string().nullish(),
+    retry: z.literal(false).optional().catch(undefined),
+    releaseDelaySeconds,
+  }),
 ]);
 const failureLists = z.object({
   failed: z.array(failedEntry).nullish(),

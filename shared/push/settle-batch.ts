@@ -1,5 +1,6 @@
 import type { Context } from '../context/context.ts';
 import type { PulledMessage } from '../contract/delivery.ts';
+import { limits } from '../contract/limits.ts';
 import type { Disposition } from '../delivery/settle/return-messages.ts';
 import { groupBy } from '../lib/collections.ts';
 import type { GroupRecord, SubscriptionRecord } from '../model/records.ts';
@@ -82,6 +83,7 @@ export async function settleByResult(
   const skipped = perhapsSkipped(group, batch, failed);
   const { acked, nacked, released } = outcomesOf(group, batch, (message) => {
     if (!failed.has(message.id)) return 'acked';
+    if (failed.get(message.id)?.releaseDelaySeconds) return 'released';
     return skipped.has(message) && isLastAttempt(group, message) ? 'released' : 'nacked';
   });
   const isRejected = ({ id }: PulledMessage): boolean => failed.get(id)?.retry === false;
@@ -97,7 +99,21 @@ export async function settleByResult(
     for (const [outcome, some] of groupBy(alike, (message) => (isRejected(message) ? 'rejected' : 'nacked')))
       await requests.returnMessages(context, group, receiptsOf(some), { outcome, reason });
   }
-  await settleBatch(context, requests, group, { released });
+  for (const [delaySeconds, some] of byDelay(released, failed))
+    await requests.returnMessages(context, group, receiptsOf(some), { outcome: 'released', delaySeconds });
+}
+
+/**
+ * Released messages by the delay that the target asked for. Each delay takes a request of its own, so where there are
+ * many they are rounded up to a power of two.
+ */
+function byDelay(released: Messages, failed: BatchResult['failed']): [number, Messages][] {
+  const asked = ({ id }: PulledMessage): number => failed.get(id)?.releaseDelaySeconds ?? 0;
+  const rounded = (message: PulledMessage): number =>
+    Math.min(2 ** Math.ceil(Math.log2(asked(message))), limits.retryDelaySeconds);
+  const exact = groupBy(released, asked);
+  // Those with no delay come last: in order, they may follow a delayed message of their key.
+  return [...(exact.size <= REASONS_PER_BATCH ? exact : groupBy(released, rounded))].sort(([a], [b]) => b - a);
 }
 
 /**

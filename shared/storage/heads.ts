@@ -23,6 +23,8 @@ export interface Head {
   readonly splitSlots?: number;
   /** The messages that claimed a deduplication id for a slot. The cost model prices their records. */
   readonly claimedIds?: number;
+  /** A message with an expiry has been appended. Only then does a job look for expired messages. */
+  readonly hasExpiry?: true;
 }
 
 export interface ReservedSlot {
@@ -52,7 +54,7 @@ export async function getHeads(
   return (await context.storage.state.getMany(refs.map(headKey), eventual)).map(toHead);
 }
 
-interface SlotRequest extends Pick<Head, 'bytes' | 'routingVersion' | 'claimedIds'> {
+interface SlotRequest extends Pick<Head, 'bytes' | 'routingVersion' | 'claimedIds' | 'hasExpiry'> {
   readonly count: number;
   readonly split?: boolean;
 }
@@ -64,7 +66,7 @@ interface SlotRequest extends Pick<Head, 'bytes' | 'routingVersion' | 'claimedId
 export async function reserveSlot(
   context: StorageContext,
   ref: PartitionRef,
-  { count, bytes, routingVersion, split, claimedIds }: SlotRequest,
+  { count, bytes, routingVersion, split, claimedIds, hasExpiry }: SlotRequest,
 ): Promise<ReservedSlot | undefined> {
   const add = {
     nextSlot: 1,
@@ -73,7 +75,7 @@ export async function reserveSlot(
     ...(split && { splitSlots: 1 }),
     ...(claimedIds && { claimedIds }),
   };
-  const changes = { add, set: { reservedAt: context.clock.now() } };
+  const changes = { add, set: { reservedAt: context.clock.now(), ...(hasExpiry && { hasExpiry }) } };
   const routedRight = [is('writable', true), is('routingVersion', routingVersion)];
   const head = toHead(await context.storage.state.update(headKey(ref), changes, routedRight, false));
   return head && { slot: head.nextSlot - 1, baseOffset: head.nextOffset - count, bytesBefore: head.bytes - bytes };

@@ -44,6 +44,8 @@ export interface Progress {
   readonly finished: number;
   /** The sum of the rises of `finished`. */
   readonly consumed: number;
+  /** What its cursors count as expired. It falls when one of them is removed. */
+  readonly expired?: number | undefined;
   /** The subscription's list of partitions, if it has one. Figures for different lists do not compare. */
   readonly partitions?: string | undefined;
 }
@@ -71,6 +73,8 @@ export interface GroupSample extends Sample {
   /** When the oldest unfinished message was first due: unlike its age, this stays put while nothing happens. */
   readonly oldestAt?: number | undefined;
   readonly oldest?: MessagePlace | undefined;
+  /** The sum of the rises of its subscriptions' `expired`. */
+  readonly expired?: number | undefined;
   /** Absent until the group is first measured. */
   readonly health?: GroupHealth | undefined;
   /** By subscription id. */

@@ -147,6 +147,7 @@ async function partitionLag(
     retrying: offsetsOf(retriesInPlace(cursor, now)).subtract(lost).size + (inTimers?.count ?? 0),
     blocked: offsetsOf(partsOf(cursor).filter(({ state }) => state === 'blocked')).size,
     expired: cursor.expired + lost.size + unloaded(({ end }) => end <= startOffset),
+    hasExpiry: log.head.hasExpiry,
     skipped: cursor.skipped,
     paused: isPaused(snapshot),
     leasesFull: isFull(cursor),

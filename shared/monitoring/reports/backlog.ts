@@ -142,6 +142,7 @@ function backlogOf(
     inFlight: sample.inFlight,
     retrying,
     failed,
+    expired: sample.expired ?? 0,
     deadLetters,
     moreDeadLetters,
     stall: stallOf(group, sample, { lagSeconds, consumedPerSecond, failedPerSecond }),

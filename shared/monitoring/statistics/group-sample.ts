@@ -41,19 +41,23 @@ export function advanceGroup(
   const byTopic = groupBy([...(partitions ?? []), ...failPartitions], ({ topic }) => topic);
   const progress: Record<string, Progress> = {};
   let consumed = 0;
+  let expired = sample.expired ?? 0;
   let moved = false;
   for (const { id, topic, settings } of activeSubscriptions(group)) {
     const listed = settings.partitions?.join();
-    const before = sample.progress[id] ?? { finished: 0, consumed: 0, partitions: listed };
+    const before: Progress = sample.progress[id] ?? { finished: 0, consumed: 0, partitions: listed };
     // A message that failed has left its partition's cursor, and is not consumed.
     const failed = sumOf(byTopic.get(failTopicName(group.name, topic)) ?? [], ({ lag, expired }) => lag + expired);
     const finished = partitions
       ? sumOf(byTopic.get(topic) ?? [], finishedIn) - failed - (dead.get(id) ?? 0)
       : before.finished;
     const more = before.partitions === listed ? Math.max(0, finished - before.finished) : 0;
-    progress[id] = { finished, consumed: before.consumed + more, partitions: listed };
+    const rows = [topic, failTopicName(group.name, topic)].flatMap((name) => byTopic.get(name) ?? []);
+    const counted = (partitions ? sumOf(rows, (row) => row.expired) : before.expired) || undefined;
+    if (before.partitions === listed) expired += Math.max(0, (counted ?? 0) - (before.expired ?? 0));
+    progress[id] = { finished, consumed: before.consumed + more, expired: counted, partitions: listed };
     consumed += more;
-    moved ||= finished !== before.finished || listed !== before.partitions;
+    moved ||= finished !== before.finished || counted !== before.expired || listed !== before.partitions;
   }
   const oldestAt = lagSeconds > 0 ? Math.round(at - lagSeconds * 1000) : undefined;
   const sameAge = Math.abs((oldestAt ?? 0) - (sample.oldestAt ?? 0)) < AGE_TOLERANCE_MS;
@@ -70,12 +74,13 @@ export function advanceGroup(
     inFlight,
     oldestAt,
     oldest,
+    expired: expired || undefined,
     health,
     progress,
   };
 }
 
-/** What a seek passed over, or retention removed, was not consumed. */
+/** What a seek passed over, or what expired, was not consumed. */
 function finishedIn({ endOffset, startOffset, lag, skipped, expired }: PartitionLag): number {
   return endOffset - startOffset - lag - skipped - expired;
 }

@@ -1,4 +1,5 @@
-import type { Context } from '../../context/context.ts';
+import { bestEffort, type Context } from '../../context/context.ts';
+import { dropExpired } from '../../delivery/pull/drop-expired.ts';
 import { Agenda, NEXT_RUN } from '../../jobs/agenda.ts';
 import type { Job, JobContext } from '../../jobs/job-runner.ts';
 import { sumOf } from '../../lib/collections.ts';
@@ -22,7 +23,7 @@ import {
 import { figuresOf, type GroupFigures } from './group-figures.ts';
 import { advanceGroup, blankGroupSample, healthOf, lagSecondsOf } from './group-sample.ts';
 import { byId, lastSamplingTimes, samplesOf, saveSample } from './history.ts';
-import { measureGroup } from './measure.ts';
+import { type Measurement, measureGroup } from './measure.ts';
 import { select } from './selection.ts';
 import { MINUTE_MS } from './series.ts';
 import { advanceTopic, blankTopicSample, consumedOf, messagesIn, readCounts, saveTopic } from './topic-sample.ts';
@@ -125,7 +126,11 @@ async function sampleGroups(
     sumOf(activeSubscriptions(group), ({ topicId }) => messagesIn(counts.get(topicId)));
   const sample = async (group: GroupRecord): Promise<Revisit | undefined> => {
     const before = latest.get(group.name) as GroupSample;
-    const measured = await measureGroup(context, group, () => context.clock.now() - startedAt < GROUPS_MS);
+    const measure = (): Promise<Measurement> =>
+      measureGroup(context, group, () => context.clock.now() - startedAt < GROUPS_MS);
+    const first = await measure();
+    const dropped = await bestEffort(context, 'dropping expired messages', () => dropExpired(context, group, first));
+    const measured = dropped ? await measure() : first;
     const after = advanceGroup(group, before, measured, { at: context.clock.now(), unchangedUntil });
     const offered = offeredTo(group);
     if (after !== before || offered !== before.offered) {

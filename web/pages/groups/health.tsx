@@ -56,6 +56,7 @@ export function Health({ group, lag }: { group: string; lag: GroupLag }): ReactN
           [shared.oldest, <Age key="age" of={lag} />],
           [shared.inFlight, formatNumber(lag.inFlight)],
           [t.failed, formatNumber(backlog?.failed)],
+          [t.expired, formatNumber(backlog?.expired)],
           [t.retrying, formatNumber(lag.retrying)],
           [t.deadLetters, deadLetters],
         ]}
