@@ -43,6 +43,8 @@ export class Puller {
   #emptyPulls = 0;
   /** The inbox's `freedPlaces` when the last pull was sent. */
   #freedBeforePull = 0;
+  /** The settler's `returns` when the last pull was sent. */
+  #returnsBeforePull = 0;
   /** When each field that the server has refused may be sent again. */
   readonly #refusedUntilMs = new Map<NewerField, number>();
 
@@ -124,6 +126,7 @@ export class Puller {
       options.lowLatency && !options.stopWhenIdle && !othersWait ? (only ? 1 : limits.waitSeconds) : 0;
     const acks = this.#settler.takeAcks(waitSeconds > 0);
     this.#freedBeforePull = this.#inbox.freedPlaces;
+    this.#returnsBeforePull = this.#settler.returns;
     const request = {
       ...{ group, consumer, session, max, waitSeconds },
       leaseSeconds: options.leaseSeconds,
@@ -224,9 +227,13 @@ export class Puller {
     const supplied = [...settings.keys()].filter((topic) => this.#prefetch.pullSize(topic) === 0);
     const hasRunOut = (topic: string): boolean => !waiting.get(topic)?.size && this.#prefetch.pullSize(topic) > 0;
     const finished = (): boolean => (busy && held.size === 0) || this.#hasFreedKey || supplied.some(hasRunOut);
+    // The time to come back is out of date once a message is given back, and in a broadcast group no wake-up says so.
+    const isOutdated = (): boolean =>
+      answer.pullAgainInSeconds !== undefined && this.#settler.returns !== this.#returnsBeforePull;
     // Each message that joins a filling batch may send a wake-up, so those are ignored.
     if (batchReadyInSeconds !== undefined)
       await changes.until(finished, { ms: Math.min(limitedMs, batchReadyInSeconds * 1000), signal });
-    else if (ms > 0) await this.#idleWait.wait(answer, Math.min(limitedMs, ms), finished, signal);
+    else if (ms > 0)
+      await this.#idleWait.wait(answer, Math.min(limitedMs, ms), () => finished() || isOutdated(), signal);
   }
 }

@@ -29,6 +29,8 @@ const MOST_RETURNS_QUEUED = 50;
  * request at a time, grouped by outcome, because concurrent writes to one lease conflict on the server.
  */
 export class Settler {
+  /** How many nacks and releases have been sent. Each changes when the queue next has work. */
+  returns = 0;
   readonly #member: ConsumerSession;
   readonly #onStale: () => void;
   readonly #changes = new Changes();
@@ -187,6 +189,10 @@ export class Settler {
     try {
       const { stale } = await callRoute(connection, routes[verb], { group, receipts, ...details }, { signal });
       this.confirm(settlements, stale);
+      if (verb === 'nack' || verb === 'release') {
+        this.returns++;
+        this.#member.changes.notify();
+      }
       return true;
     } catch (thrown) {
       if (receiptLimit.lowerAfter(thrown, settlements.length)) {

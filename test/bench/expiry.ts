@@ -62,18 +62,18 @@ export async function benchExpiry() {
   return rows;
 }
 
-/** Releases as many messages as one partition will give, a hundred at a time and with delays of up to an hour. */
+/** Releases as many messages as one partition will give, scattered over four delays of up to an hour. */
 async function delayMany(name, options) {
   const shop = await openShop(options);
   for (let sent = 0; sent < DELAYED; sent += 1000) await shop.publish(numbered(1000, (n) => ({ key: `${sent + n}` })));
   await shop.publish([{ key: 'new', body: 'new' }]);
   let delayed = 0;
-  for (; delayed < DELAYED; ) {
+  while (delayed < DELAYED) {
     const messages = await shop.pull({ max: 1000 });
     if (messages.length === 0) break;
-    for (let n = 0; n < 10; n++) {
-      const some = messages.filter(({ offset }) => offset % 10 === n);
-      await shop.nack(some, { outcome: 'released', delaySeconds: 600 + 300 * n });
+    for (let n = 0; n < 4; n++) {
+      const some = messages.filter(({ offset }) => offset % 4 === n);
+      await shop.nack(some, { outcome: 'released', delaySeconds: 900 + 900 * n });
     }
     delayed += messages.length;
   }

@@ -10,6 +10,7 @@ import { benchCeilings } from './ceilings.ts';
 import { benchContention } from './contention.ts';
 import { benchCost, benchFanOut } from './cost.ts';
 import { benchDeduplication } from './deduplication.ts';
+import { benchDelayedRelease, benchExpiry } from './expiry.ts';
 import { benchIdle } from './idle.ts';
 import { benchLatency } from './latency.ts';
 import { benchLeases } from './leases.ts';
@@ -39,6 +40,8 @@ const benchmarks = {
   'long-polls': benchLongPolls,
   push: benchPush,
   'batch-window': benchBatchWindow,
+  expiry: benchExpiry,
+  'delayed-release': benchDelayedRelease,
   contention: benchContention,
   priorities: benchPriorities,
   'rate-limits': benchRateLimits,

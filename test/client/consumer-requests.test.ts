@@ -43,7 +43,7 @@ test('warns by name of the options that it ignores, and still does what was aske
     const { offset } = message;
     const call = (method: string, ...args: unknown[]) => Reflect.apply(message[method], message, args);
     expect(call('json', { schema: {} })).toBe(offset + 1);
-    if (recorded.length === 0) recorded.push(await call('release', { delaySeconds: 5 }));
+    if (recorded.length === 0) recorded.push(await call('release', { delay: 5 }));
     else
       recorded.push(await (offset === 0 ? call('ack', { multiple: true }) : call('reject', 'no', { requeue: true })));
   }
@@ -52,7 +52,7 @@ test('warns by name of the options that it ignores, and still does what was aske
     'message.ack() multiple',
     'message.json() schema',
     'message.reject() requeue',
-    'message.release() delaySeconds',
+    'message.release() delay',
     'messages() concurrency',
   ]);
   await finished();

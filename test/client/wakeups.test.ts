@@ -14,11 +14,11 @@ beforeAll(async () => {
 afterAll(() => local.stop());
 
 /** A client over real HTTP and WebSockets, which records its requests and lets a test cut or refuse its sockets. */
-async function setUp(name, { refuse = false } = {}) {
+async function setUp(name, { refuse = false, mode = 'cluster' } = {}) {
   const options = { url: local.url, key: local.adminKey };
   const direct = connect(options);
   await direct.admin.createTopic({ name, partitions: 2 });
-  await direct.admin.createGroup({ name });
+  await direct.admin.createGroup({ name, mode });
   await direct.admin.subscribe({ group: name, topic: name, retryDelaySeconds: 1 });
   const seen = { requests: [], sockets: new Set<AbortController>(), opened: 0, frames: 0 };
   const transport = {
@@ -140,4 +140,19 @@ test.concurrent('the local queue answers a request that offers an upgrade to HTT
     post.on('error', reject).end('{"name":"from-java"}');
   });
   expect(status).toBe(201);
+});
+
+test.concurrent('a sleeping broadcast member comes back for a message that it released with a delay', async () => {
+  const { send, consume, asleep, stop } = await setUp('delayed', { mode: 'broadcast' });
+  const attempts = [];
+  const handler = async (message) => {
+    if (attempts.push(message.attempt) > 1) return;
+    await asleep();
+    void message.release({ delaySeconds: 1 });
+  };
+  consume(handler, { leaseSeconds: 600 });
+  await send('a');
+  await until(() => attempts.length === 2);
+  expect(attempts).toEqual([1, 1]);
+  await stop();
 });

@@ -8,6 +8,7 @@ const release = (shop, messages, delaySeconds) => shop.nack(messages, { outcome:
 describe.each([
   ['an unordered subscription', {}],
   ['an ordered subscription', { ordered: true }],
+  ['a fair subscription with a limit per key', { fair: true, maxInFlightPerKey: 1 }],
   ['a broadcast group', {}, { mode: 'broadcast' }],
 ])('in %s', (_, subscription, group = {}) => {
   test('a message released with a delay comes back then, however often, and never uses an attempt', async () => {

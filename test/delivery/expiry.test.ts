@@ -25,6 +25,7 @@ describe.each([
   ['an unordered subscription', {}],
   ['an ordered subscription', { subscription: { ordered: true } }],
   ['a broadcast group', { group: { mode: 'broadcast' } }],
+  ['a fair subscription with a limit per key', { subscription: { fair: true, maxInFlightPerKey: 5 } }],
 ])('in %s', (_, options) => {
   test('a message that expires in the log is passed over, counted once, and told from one that was acked', async () => {
     const shop = await openShop(options);
@@ -70,7 +71,7 @@ describe.each([
   test('a live lease outlasts the expiry, and one that runs out delivers nothing and makes no dead letter', async () => {
     const shop = await openShop({ ...options, subscription: { ...options.subscription, maxAttempts: 1 } });
     const ids = await shop.publish(numbered(2, (n) => ({ key: `${n}`, expiresInSeconds: 5 })));
-    const [first] = await shop.pull();
+    const first = (await shop.pull()).find(({ body }) => body === '0');
     await shop.world.advance(10_000);
     expect(await shop.pull()).toEqual([]);
     expect(await shop.ack([first])).toEqual([]);

@@ -30,6 +30,7 @@ import type { MemberRequests } from '../../shared/push/member-requests.ts';
 import { runPush } from '../../shared/push/runner.ts';
 import { accessOperations } from './access-api.ts';
 import { cronOperations } from './actors/crons.ts';
+import { expiryOperations } from './actors/expiry.ts';
 import { rateOperations, setUpRates } from './actors/rates.ts';
 import { letterOperations, setUpLetters } from './actors/redriver.ts';
 import { setUpSleepers, sleeperOperations } from './actors/sleepers.ts';
@@ -56,6 +57,7 @@ function givingBack(outcome: Disposition['outcome']) {
 
 export const operations = {
   ...accessOperations,
+  ...expiryOperations,
   ...letterOperations,
   ...rateOperations,
   ...sqsOperations,

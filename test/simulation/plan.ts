@@ -99,6 +99,8 @@ export interface Plan {
   readonly longJobs: boolean;
   /** Whether the writes of spills are a weak spot too. */
   readonly weakSpills: boolean;
+  /** Whether messages expire, and releases have delays. */
+  readonly expiry: boolean;
 }
 
 const KINDS = [
@@ -210,8 +212,11 @@ export function makePlan(random: SeededRandom): Plan {
   ];
   const groups = [...kinds].map((kind) => planGroup(random, kind, topics));
   const pushes = groups.some(({ push }) => push);
+  const faultsMs = random.integer(6000, 14_000);
   return {
-    faultsMs: random.integer(6000, 14_000),
+    faultsMs,
+    // A fifth of the runs, chosen without a draw of its own, which would change the story of every seed.
+    expiry: faultsMs % 5 === 0,
     slowness: pushes ? random.pick([1, 2, 3]) : 1,
     faults: {
       stall: rate(pushes ? 0.004 : 0.01),

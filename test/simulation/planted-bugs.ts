@@ -1,6 +1,7 @@
 import type { Call, Endpoint } from '../../functions/http/endpoint.ts';
 import type { Outbound } from '../../shared/context/outbound.ts';
 import type { pullRoutes } from '../../shared/contract/delivery.ts';
+import { decodeBatch, encodeBatch } from '../../shared/model/batch-encoding.ts';
 import type { Around, Input, StorageCall } from '../support/memory/calls.ts';
 import { spillStepOf } from './spill-steps.ts';
 
@@ -150,6 +151,16 @@ export const plantedBugs: readonly PlantedBug[] = [
     bug: async (call, send) => {
       if (!under('rate#')(call)) return send();
       return call.writes ? forgetting(/./, () => true)(call, send) : {};
+    },
+  },
+  {
+    name: 'a retry forgets when its message expires',
+    symptom: 'late',
+    bug: async ({ table, input }, send) => {
+      const batch = table === 'fail' && input.Item?.d?.B;
+      if (!batch) return send();
+      const envelopes = (await decodeBatch(Buffer.from(batch))).map((each) => ({ ...each, expiresAt: undefined }));
+      return send({ ...input, Item: { ...input.Item, d: { B: await encodeBatch(envelopes) } } });
     },
   },
   { name: 'timers fire before they are due', symptom: 'early', bug: forgetting(/^sk$/, under('due#')) },

@@ -1,6 +1,7 @@
 /** Who acts in a run, what is checked after it, and what must have happened. A new feature adds its lines here. */
 import type { Actor } from './actors/actor.ts';
 import { consumers } from './actors/consumers.ts';
+import { expiredDropper } from './actors/expiry.ts';
 import { grower } from './actors/grower.ts';
 import { jobs } from './actors/jobs.ts';
 import { operator } from './actors/operator.ts';
@@ -25,6 +26,7 @@ import {
   startsWhereAsked,
   unstartedSurvive,
 } from './checks/delivery.ts';
+import { expiredAreCountedOnce, neverLate } from './checks/expiry.ts';
 import { keyOrder } from './checks/key-order.ts';
 import { onceInAnAnswer, oneLease, staleReceipts } from './checks/leases.ts';
 import { appendOrder, storedOnce, wholePages } from './checks/log.ts';
@@ -51,6 +53,7 @@ export const actors: readonly Actor[] = [
   tenants,
   sleepers,
   rates,
+  expiredDropper,
 ];
 
 export const checks: readonly Check[] = [
@@ -71,6 +74,8 @@ export const checks: readonly Check[] = [
   staleReceipts,
   keyOrder,
   neverEarly,
+  neverLate,
+  expiredAreCountedOnce,
   pausesHold,
   pushSendsWhatItHolds,
   pushAcksWhatWasAccepted,
@@ -150,6 +155,9 @@ export const requiredBranches: readonly string[] = [
   'pull cut short',
   'resize barrier',
   'retake',
+  'message expired',
+  'retry expired',
+  'expired messages dropped by the job',
   'scan out of time',
   'deferred message taken',
   'leases spilled',

@@ -17,6 +17,7 @@ export interface Snapshot {
   /** By partition and offset, with all that was ever trimmed. */
   readonly log: (Message | Trimmed)[];
   readonly positions: (PartitionLag & { group: string })[];
+  readonly failPositions: Snapshot['positions'];
   readonly deadLetters: {
     group: string;
     member: string | undefined;
@@ -87,12 +88,14 @@ export async function takeSnapshot(
   pending.push(...unfiredOriginals(history.about(topic), log));
   const deadLetters: Snapshot['deadLetters'] = [];
   const positions: Snapshot['positions'] = [];
+  const failPositions: Snapshot['positions'] = [];
   for (const group of plan.groups.filter(({ subscriptions }) => subscriptions.some((each) => each.topic === topic))) {
     const lag = await invoke(context, 'lag', { group: group.name, topic });
     positions.push(...lag.partitions.map((position) => ({ ...position, group: group.name })));
+    failPositions.push(...lag.failPartitions.map((position) => ({ ...position, group: group.name })));
     pending.push(...backlogOf(group, lag));
     deadLetters.push(...(await readDeadLetters(context, group.name, topic, log)));
   }
   if (context.clock.now() > startedAt) pending.push('the log had a hole');
-  return { topic, log, positions, deadLetters, pending, drained: pending.length === 0 };
+  return { topic, log, positions, failPositions, deadLetters, pending, drained: pending.length === 0 };
 }

@@ -1,6 +1,7 @@
 import type { PulledMessage } from '../../../shared/contract/delivery.ts';
 import { groupBy } from '../../../shared/lib/collections.ts';
 import type { Actor, Stage } from './actor.ts';
+import { releaseDelay } from './expiry.ts';
 
 /** What a consumer does with a message while there are faults, each as likely as it is frequent here. */
 const VERDICTS = ['ack', 'ack', 'ack', 'ack', 'piggyback', 'piggyback', 'nack', 'nack', 'release', 'forget'] as const;
@@ -114,7 +115,12 @@ class Consumer {
     const { random, call, calm, pause } = this.#stage;
     if (verdict === 'piggyback') this.#piggyback.push(...receipts);
     if (verdict === 'piggyback' || verdict === 'forget') return;
-    const delaySeconds = verdict === 'nack' ? random.pick([undefined, 0, 1, 4]) : undefined;
+    const delaySeconds =
+      verdict === 'nack'
+        ? random.pick([undefined, 0, 1, 4])
+        : verdict === 'release'
+          ? releaseDelay(this.#stage)
+          : undefined;
     const send = () =>
       call(this.#name, verdict, { group: this.#group, receipts, ...(delaySeconds !== undefined && { delaySeconds }) });
     const answered = await send();

@@ -3,14 +3,16 @@ import type { NewMessage } from '../../../shared/contract/messages.ts';
 import { TAGS, type TopicPlan } from '../plan.ts';
 import type { Actor, Stage } from './actor.ts';
 import { giveDeduplicationIds } from './deduplication.ts';
+import { someExpiry } from './expiry.ts';
 
 /** Too much for an item even when compressed, and little enough that no batch is compressed off the main thread. */
 const BLOB_BYTES = 4500;
 /** In a bulky request no message needs a blob, but its partitions together do, and so they share one. */
 const BULKY_BYTES = 900;
 
-function makeMessage({ random, plan, now }: Stage, topic: TopicPlan, label: string, bulky: boolean): NewMessage {
-  const message: NewMessage = {};
+function makeMessage(stage: Stage, topic: TopicPlan, label: string, bulky: boolean): NewMessage {
+  const { random, plan, now } = stage;
+  const message: NewMessage = someExpiry(stage);
   if (!bulky && random.chance(0.85)) message.body = `${label} é😀 {"id":9007199254740993}`;
   else {
     const bytes = random.bytes(bulky ? BULKY_BYTES : random.chance(0.3) ? BLOB_BYTES : 20);

@@ -1,16 +1,17 @@
 import { everyDelivery, isDead, rivalsOf } from '../evidence/audience.ts';
 import { maybeFinished, maybeRemovedUnder, mayExpire } from '../evidence/expiry.ts';
 import { cameInTime, rightful } from '../evidence/leases.ts';
-import { isScheduled, isStored, isWanted } from '../evidence/messages.ts';
+import { expiryOf, isScheduled, isStored, isWanted } from '../evidence/messages.ts';
 import { maybeTwinned, owedSince, soughtBetween } from '../evidence/seeks.ts';
 import type { Evidence } from './check.ts';
 
 /**
  * Guarantee 1: each audience acked each message that it wants, or has it as a dead letter, or sought past it; and again
  * after a replay. A stale receipt's ack does not count, so one that finished a message shows here too. What rightly
- * expired is left to `expiryIsCounted`.
+ * expired is left to `expiryIsCounted` and `expiredAreCountedOnce`.
  */
 export function* nothingVanishes({ plan, history, sent: all, audiences, snapshot }: Evidence) {
+  const endedAt = history.calls.at(-1)?.start ?? 0;
   for (const audience of audiences) {
     for (const sent of [...all.values()].filter(isStored)) {
       const deliveries = audience.deliveries.get(sent.label) ?? [];
@@ -19,6 +20,7 @@ export function* nothingVanishes({ plan, history, sent: all, audiences, snapshot
         continue;
       }
       if (!snapshot.drained || maybeFinished(audience, sent)) continue;
+      if (expiryOf(sent) <= endedAt + plan.skewMs) continue;
       if (mayExpire(plan, history, audience, sent) || maybeRemovedUnder(history, audience, sent)) continue;
       const since = owedSince(audience, sent);
       const owed = deliveries.filter(({ pull }) => pull.end > since);

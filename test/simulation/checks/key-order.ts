@@ -1,7 +1,7 @@
 import { groupBy } from '../../../shared/lib/collections.ts';
 import { type Audience, type Delivery, isDead } from '../evidence/audience.ts';
 import { heldUntil, laneOf, rightful } from '../evidence/leases.ts';
-import { isStored, isWanted, publishedBefore, type Stored } from '../evidence/messages.ts';
+import { expiryOf, isStored, isWanted, publishedBefore, type Stored } from '../evidence/messages.ts';
 import { maybeSkipped, moved, owedSince, soughtBetween } from '../evidence/seeks.ts';
 import type { History } from '../history.ts';
 import type { Evidence } from './check.ts';
@@ -38,7 +38,7 @@ function unfinished(audience: Audience, earlier: Stored, delivery: Delivery): st
     .flatMap((other) => (other.pull.end > since ? rightful(audience, other, 'ack', 'reject') : []))
     .some(({ call }) => call.start < pull.end);
   if (settled || isDead(audience, earlier.label) || maybeSkipped(audience, earlier, since, pull.end)) return;
-  return 'was unfinished';
+  return expiryOf(earlier) <= pull.end + audience.disagreementMs / 2 ? undefined : 'was unfinished';
 }
 
 /** Whether the audience never got the message, and subscribed after the removal of its partition began. */

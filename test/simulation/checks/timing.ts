@@ -25,11 +25,11 @@ export function* neverEarly({ sent: all, history, audiences, disagreementMs }: E
       const { label, pull } = delivery;
       yield* early(label, pull, (all.get(label)?.firstSentAt ?? 0) + delayMs, "the subscription's delay was over");
       for (const nack of delivery.settlements) {
-        if (nack.verb !== 'nack' || !cameInTime(audience, delivery, nack)) continue;
+        if ((nack.verb !== 'nack' && nack.verb !== 'release') || !cameInTime(audience, delivery, nack)) continue;
         const due = nack.call.start + ((nack.call as Call<'nack'>).request.delaySeconds ?? 0) * 1000;
         for (const next of rivalsOf(audience, delivery))
           if (next.pull.start >= pull.end && !soughtBetween(audience, 0, next.pull.end))
-            yield* early(label, next.pull, due, `the delay of nack #${nack.call.number} was over`);
+            yield* early(label, next.pull, due, `the delay of ${nack.verb} #${nack.call.number} was over`);
       }
     }
   }

@@ -1,6 +1,6 @@
 import { groupBy } from '../../../shared/lib/collections.ts';
 import { maybeFinished, maybeRemovedUnder } from '../evidence/expiry.ts';
-import { isStored, isWanted } from '../evidence/messages.ts';
+import { expiryOf, isStored, isWanted } from '../evidence/messages.ts';
 import type { Evidence } from './check.ts';
 
 /** Guarantee 1: each message that was trimmed before an audience had finished it is among those reported as expired. */
@@ -10,6 +10,8 @@ export function* expiryIsCounted({ sent: all, audiences, snapshot, history }: Ev
     const lost = trimmed.filter(
       (sent) =>
         isWanted(audience.subscription, sent) &&
+        // One with an expiry of its own may be counted in the fail topic.
+        expiryOf(sent) === Infinity &&
         !maybeFinished(audience, sent) &&
         !maybeRemovedUnder(history, audience, sent),
     );

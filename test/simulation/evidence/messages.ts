@@ -48,6 +48,12 @@ export function isStored(sent: Sent): sent is Stored {
   return sent.copies.length > 0;
 }
 
+/** When it expires, by the queue's clocks; infinite if never. */
+export function expiryOf(sent: Sent | undefined): number {
+  const expiresAt = sent?.copies[0]?.expiresAt;
+  return expiresAt ? Date.parse(expiresAt) : Infinity;
+}
+
 export function isScheduled({ message }: Sent): boolean {
   return message.delaySeconds !== undefined || message.deliverAt !== undefined;
 }

@@ -41,11 +41,12 @@ export function maybeSkipped(audience: Audience, sent: Stored, from: number, to 
   return audience.seeks.some((seek) => seek.start < to && settledAt(seek) > from && maySkip(seek, sent));
 }
 
-/** Whether a nack may have put the message in the fail topic by then, where no seek reaches it. */
+/** Whether a nack or a delayed release may have put the message in the fail topic by then, where no seek reaches it. */
 export function maybeInFailTopic({ group, subscription, deliveries }: Audience, label: string, by: number): boolean {
   if (group.mode === 'broadcast' || subscription.ordered) return false;
   const settlements = deliveries.get(label)?.flatMap((delivery) => delivery.settlements) ?? [];
-  return settlements.some(({ verb, call }) => verb === 'nack' && call.start < by);
+  const isDelayed = ({ request }: Call) => 'delaySeconds' in request;
+  return settlements.some(({ verb, call }) => (verb === 'nack' || isDelayed(call)) && call.start < by);
 }
 
 /** A seek does not recall retries, so after one a replayed message and its retry can be about at once. */
