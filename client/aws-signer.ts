@@ -4,9 +4,9 @@ import { SignatureV4 } from '@smithy/signature-v4';
 import * as z from 'zod';
 import { HeadraceError, invalidField } from '../shared/contract/errors.ts';
 import { validate } from '../shared/contract/validate.ts';
-import { describe } from './failure.ts';
 import type { Signer } from './http/signing.ts';
 import { functionOption } from './options.ts';
+import { describe } from './thrown.ts';
 
 interface AwsCredentials {
   readonly accessKeyId: string;

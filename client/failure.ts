@@ -1,12 +1,5 @@
 import { HeadraceError } from '../shared/contract/errors.ts';
-
-/** Describes a thrown value. Anything can be thrown, even a value with no string form. */
-export function describe(thrown: unknown): string {
-  if (typeof thrown !== 'object' || thrown === null) return String(thrown);
-  const { message, code, cause } = thrown as { message?: unknown; code?: unknown; cause?: { code?: unknown } };
-  const words = [message, code].find((part) => typeof part === 'string' && part) ?? 'an error with no message';
-  return typeof cause?.code === 'string' ? `${words} (${cause.code})` : String(words);
-}
+import { describe } from './thrown.ts';
 
 /** Wraps a failure outside the queue, such as a network or disk error, as a retryable error. */
 export function unavailable(what: string, cause: unknown): HeadraceError {

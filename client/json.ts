@@ -1,6 +1,6 @@
 import { HeadraceError } from '../shared/contract/errors.ts';
 import { randomHex } from './bytes.ts';
-import { describe } from './failure.ts';
+import { describe } from './thrown.ts';
 
 const MAY_BE_UNSAFE = /\d{16}/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;

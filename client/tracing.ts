@@ -14,8 +14,8 @@ import type {
 import { HeadraceError } from '../shared/contract/errors.ts';
 import type { PublishResult } from '../shared/contract/messages.ts';
 import { VERSION } from '../shared/contract/version.ts';
-import { describe } from './failure.ts';
 import type { ReceivedMessage } from './message.ts';
+import { describe } from './thrown.ts';
 
 // Spans by OpenTelemetry's messaging conventions. All 1.x copies of `@opentelemetry/api` in a process meet at these
 // symbols. Reading them, where an import would need the package, also works in a bundle and beside a Lambda layer.
@@ -76,9 +76,13 @@ function messageAttributes({ id, partition, offset }: Pick<PublishResult, 'id' |
 }
 
 function recordFailure(span: Span, error: unknown): void {
-  const type = error instanceof HeadraceError ? error.code : (error as Error | undefined)?.name;
-  span.setAttribute('error.type', type ?? '_OTHER').setStatus({ code: ERROR, message: describe(error) });
-  span.recordException(error as Error);
+  span.setStatus({ code: ERROR, message: describe(error) });
+  try {
+    const type = error instanceof HeadraceError ? error.code : (error as Error | undefined)?.name;
+    span.setAttribute('error.type', type ?? '_OTHER').recordException(error as Error);
+  } catch {
+    // A getter of the thrown value threw in its turn.
+  }
 }
 
 const OPERATION_TYPES = { publish: 'send', enqueue: 'create', process: 'process' };

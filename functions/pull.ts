@@ -5,7 +5,7 @@ import { readRoutes } from '../shared/contract/messages.ts';
 import { pull } from '../shared/delivery/pull/pull.ts';
 import { readPartition } from '../shared/log/read-partition.ts';
 import { admitConsumer } from '../shared/members/admission.ts';
-import { clientLabels } from './http/client-labels.ts';
+import { applicationVersion, clientLabels } from './http/client-labels.ts';
 import { endpoints } from './http/endpoint.ts';
 import { apiHandler, type HttpHandler } from './http/handler.ts';
 
@@ -19,6 +19,7 @@ export const pullEndpoints = endpoints(
         const request = { ...body, waitSeconds: Math.max(0, body.waitSeconds - waitedSeconds) };
         return pull(context, await admitConsumer(context, params.group, address), request, {
           ...clientLabels(headers),
+          version: applicationVersion(headers),
           address,
           caller: caller.name,
         });

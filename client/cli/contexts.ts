@@ -4,7 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import * as z from 'zod';
 import { validate } from '../../shared/contract/validate.ts';
-import { describe } from '../failure.ts';
+import { describe } from '../thrown.ts';
 import { sleep } from '../waiting.ts';
 import { badInput, failed } from './exit-status.ts';
 import { replaceFile } from './files.ts';

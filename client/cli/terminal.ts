@@ -1,7 +1,7 @@
 import { fstatSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
-import { describe } from '../failure.ts';
+import { describe } from '../thrown.ts';
 import { sleep } from '../waiting.ts';
 import { badInput, failed } from './exit-status.ts';
 import { flushFile } from './files.ts';

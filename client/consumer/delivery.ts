@@ -1,24 +1,28 @@
 import * as z from 'zod';
 import type { PulledMessage } from '../../shared/contract/delivery.ts';
+import type { ErrorDetails } from '../../shared/contract/error-details.ts';
 import { limits } from '../../shared/contract/limits.ts';
 import { cutReason } from '../../shared/contract/reason.ts';
 import { validate } from '../../shared/contract/validate.ts';
 import { ReceivedMessage } from '../message.ts';
+import { failureOf } from '../thrown.ts';
 import type { MessageOf, Topic } from '../typed/topic.ts';
 import { warnOfUnknownOptions } from '../unknown-options.ts';
 
 export type Outcome =
   | { readonly verb: 'ack' }
   | { readonly verb: 'release'; readonly delaySeconds?: number }
-  | { readonly verb: 'reject'; readonly reason?: string }
-  | { readonly verb: 'nack'; readonly reason?: string; readonly delaySeconds?: number };
+  | { readonly verb: 'reject'; readonly reason?: string; readonly error?: ErrorDetails }
+  | { readonly verb: 'nack'; readonly reason?: string; readonly error?: ErrorDetails; readonly delaySeconds?: number };
 
 const reason = z.string().transform(cutReason).optional();
 const delaySeconds = z.int().min(0).max(limits.retryDelaySeconds).optional();
-const nackOptions = z.strictObject({ reason, delaySeconds });
+const nackOptions = z.strictObject({ reason, error: z.unknown().optional(), delaySeconds });
 
-export function nackOutcome(options: z.input<typeof nackOptions>): Outcome {
-  return { verb: 'nack', ...validate(nackOptions, options, 'options') };
+function nackOutcome(options: z.input<typeof nackOptions>): Outcome {
+  const { error, ...given } = validate(nackOptions, options, 'options');
+  const failure = error === undefined ? undefined : failureOf(error);
+  return { verb: 'nack', ...given, reason: given.reason ?? failure?.reason, error: failure?.error };
 }
 
 /**
@@ -45,15 +49,21 @@ export class Delivery extends ReceivedMessage {
     return this.#settle({ verb: 'ack' });
   }
 
-  /** Fails this attempt. The message is retried after the subscription's backoff, or after `delaySeconds`. */
-  nack(options: { readonly reason?: string; readonly delaySeconds?: number } = {}): Promise<boolean> {
+  /**
+   * Fails this attempt. The message is retried after the subscription's backoff, or after `delaySeconds`. `error` is
+   * anything that was caught, for the dead letter if this was the last attempt.
+   */
+  nack(
+    options: { readonly reason?: string; readonly error?: unknown; readonly delaySeconds?: number } = {},
+  ): Promise<boolean> {
     return this.#settle(nackOutcome(options));
   }
 
-  /** Makes a dead letter of the message, whatever attempts it has left. */
-  reject(why?: string): Promise<boolean>;
-  reject(why?: string, options?: unknown): Promise<boolean> {
+  /** Makes a dead letter of the message, whatever attempts it has left. `why` is a reason, or an error to keep. */
+  reject(why?: string | Error): Promise<boolean>;
+  reject(why?: string | Error, options?: unknown): Promise<boolean> {
     warnOfUnknownOptions('message.reject()', options);
+    if (typeof why === 'object' && why !== null) return this.#settle({ verb: 'reject', ...failureOf(why) });
     return this.#settle({ verb: 'reject', reason: validate(reason, why, 'reason') });
   }
 
@@ -64,7 +74,7 @@ export class Delivery extends ReceivedMessage {
    * if (!(await isReady(message.key))) return message.release({ delaySeconds: 30 });
    */
   release(): Promise<boolean>;
-  release(options: { readonly delaySeconds?: number }): Promise<boolean>;
+  release(options?: { readonly delaySeconds?: number }): Promise<boolean>;
   release(options?: { readonly delaySeconds?: number }): Promise<boolean> {
     warnOfUnknownOptions('message.release()', options, ['delaySeconds']);
     const delay = validate(delaySeconds, options?.delaySeconds, 'delaySeconds');

@@ -1,7 +1,7 @@
 import { HeadraceError } from '../../shared/contract/errors.ts';
-import { describe } from '../failure.ts';
+import { describe, failureOf, propertyOf } from '../thrown.ts';
 import { type PulledBy, startProcessSpan } from '../tracing.ts';
-import { type ConsumerContext, type ConsumerHandler, type Delivery, nackOutcome, type Outcome } from './delivery.ts';
+import type { ConsumerContext, ConsumerHandler, Delivery, Outcome } from './delivery.ts';
 
 /** One call of the user's handler, with its time-out and the signals that it is given. */
 export class HandlerCall {
@@ -37,11 +37,12 @@ export class HandlerCall {
     } catch (cause) {
       if (this.#isStopReason(cause)) return { verb: 'release' };
       span?.fail(cause);
-      const reason = describe(cause);
       const [first] = deliveries;
       const what = deliveries.length === 1 ? `message ${first?.id}` : `${deliveries.length} messages`;
-      report(new HeadraceError('internal', `Handling ${what} of ${first?.topic} failed: ${reason}`, { cause }));
-      return nackOutcome({ reason });
+      report(
+        new HeadraceError('internal', `Handling ${what} of ${first?.topic} failed: ${describe(cause)}`, { cause }),
+      );
+      return { verb: 'nack', ...failureOf(cause) };
     } finally {
       clearTimeout(timer);
       span?.end();
@@ -67,7 +68,7 @@ export class HandlerCall {
   /** `fetch` rejects with an aborted signal's reason, and Node's own functions with an error whose cause it is. */
   #isStopReason(thrown: unknown): boolean {
     const reason = this.#stopReason;
-    return reason !== undefined && (thrown === reason || (thrown as Error | undefined)?.cause === reason);
+    return reason !== undefined && (thrown === reason || propertyOf(thrown, 'cause') === reason);
   }
 }
 

@@ -119,7 +119,9 @@ export class Inbox {
   settle(message: HeldMessage, outcome: Outcome): void {
     if (!this.held.has(message)) return;
     this.#forget(message);
-    message.settlement = this.#settler.add(message.wire.receipt, outcome);
+    // Only a dead letter keeps an error, and `needsStart` marks a last attempt. Nacks with none share requests more often.
+    const sent = outcome.verb === 'nack' && !message.wire.needsStart ? { ...outcome, error: undefined } : outcome;
+    message.settlement = this.#settler.add(message.wire.receipt, sent);
     if (message.wire.key && this.settings.get(message.wire.topic)?.maxInFlightPerKey) this.freedPlaces++;
     // Until its outcome is recorded, a crash would make a dead letter of it.
     if (message.startReported) this.#settler.sendSoon();

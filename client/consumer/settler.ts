@@ -1,6 +1,7 @@
-import { HeadraceError } from '../../shared/contract/errors.ts';
+import { HeadraceError, hasCode } from '../../shared/contract/errors.ts';
 import { routes } from '../../shared/contract/routes.ts';
 import { deepEqual } from '../../shared/lib/deep-equal.ts';
+import { Expiring } from '../expiring.ts';
 import { unavailable } from '../failure.ts';
 import { callRoute } from '../http/operation.ts';
 import { backoffMs, Changes, sleep } from '../waiting.ts';
@@ -38,6 +39,8 @@ export class Settler {
   readonly #loop: Promise<void>;
   /** Acks that another request is carrying. */
   readonly #carried = new Set<Settlement>();
+  /** Set once the server has refused the field `error`, as release 0.1.0 does. */
+  readonly #omitsErrors = new Expiring<true>();
   #queued: Settlement[] = [];
   #dueMs = Number.POSITIVE_INFINITY;
   #sending = false;
@@ -184,7 +187,8 @@ export class Settler {
     const outcome = (ack ?? this.#queued[0])?.outcome ?? { verb: 'ack' };
     const settlements = this.#take(outcome);
     const receipts = settlements.map(({ receipt }) => receipt);
-    const { verb, ...details } = outcome;
+    const { verb, ...details } =
+      'error' in outcome && this.#omitsErrors.get() ? { ...outcome, error: undefined } : outcome;
     this.#sending = true;
     try {
       const { stale } = await callRoute(connection, routes[verb], { group, receipts, ...details }, { signal });
@@ -195,7 +199,9 @@ export class Settler {
       }
       return true;
     } catch (thrown) {
-      if (receiptLimit.lowerAfter(thrown, settlements.length)) {
+      const refusesErrors = hasCode(thrown, 'invalid_request') && thrown.field === 'error' && !this.#omitsErrors.get();
+      if (refusesErrors) this.#omitsErrors.set(true);
+      if (refusesErrors || receiptLimit.lowerAfter(thrown, settlements.length)) {
         this.putBack(settlements);
         return true;
       }

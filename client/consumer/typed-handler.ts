@@ -1,6 +1,5 @@
 import { HeadraceError } from '../../shared/contract/errors.ts';
-import { cutReason } from '../../shared/contract/reason.ts';
-import { describe } from '../failure.ts';
+import { failureOf } from '../thrown.ts';
 import { attachData } from '../typed/check.ts';
 import type { TypedTopic } from '../typed/topic.ts';
 import type { ConsumerHandler, Delivery } from './delivery.ts';
@@ -23,10 +22,14 @@ export function typedHandler(
       const isChecked = result.status === 'fulfilled';
       if ((isChecked && !result.value) || !inbox.held.has(message)) continue;
       const cause = isChecked ? result.value : result.reason;
-      const reason = cutReason(describe(cause));
+      const { reason, error } = failureOf(cause);
       const what = `Message ${message.wire.id} ${isChecked ? 'is a dead letter' : 'could not be validated'}`;
       report(new HeadraceError(isChecked ? 'invalid_request' : 'internal', `${what}: ${reason}`, { cause }));
-      inbox.settle(message, { verb: isChecked ? 'reject' : 'nack', reason });
+      // The stack of an invalid message is the SDK's own, and says nothing.
+      inbox.settle(
+        message,
+        isChecked ? { verb: 'reject', reason, error: { ...error, stack: undefined } } : { verb: 'nack', reason, error },
+      );
     }
     // In an ordered subscription, a failure has also given back the later messages of its key.
     const valid = deliveries.filter((_, index) => inbox.held.has(held[index] as HeldMessage));

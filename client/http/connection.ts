@@ -27,6 +27,8 @@ export interface ConnectOptions {
   readonly signer?: Signer;
   /** Shown in the admin API beside this program's producers and consumers. */
   readonly application?: string;
+  /** This program's version, such as its commit. The dead letters of its consumers show it. */
+  readonly version?: string;
   /**
    * How long one request may take, not counting the wait of a long poll.
    * @default 35
@@ -39,6 +41,7 @@ const connectOptions = z.strictObject({
   key: z.union([z.string(), functionOption<TokenProvider>()], 'give a string or a function').optional(),
   signer: functionOption<Signer>().optional(),
   application: z.string().max(200).optional(),
+  version: z.string().max(200).optional(),
   timeoutSeconds: z.number().positive().max(3600).default(35),
 });
 
@@ -82,7 +85,7 @@ export class Connection {
   #firstRefusalMs: number | undefined;
 
   constructor(options: ConnectOptions, transport: Transport) {
-    const { url, key, signer, application, timeoutSeconds } = validate(connectOptions, options, 'options');
+    const { url, key, signer, application, version, timeoutSeconds } = validate(connectOptions, options, 'options');
     if (key && signer) throw invalidField('signer', 'give a key or a signer, not both');
     const { origin, hostname, pathname } = new URL(url);
     this.transport = transport;
@@ -93,6 +96,7 @@ export class Connection {
     this.#signer = signer;
     this.#timeoutSeconds = timeoutSeconds;
     if (application) this.#headers['headrace-application'] = headerLabel(application);
+    if (version) this.#headers['headrace-application-version'] = headerLabel(version);
   }
 
   async call<Answer>({ method, path, body, signal, ...call }: Call): Promise<Answer> {

@@ -1,7 +1,7 @@
 import type http from 'node:http';
 import { promisify } from 'node:util';
 import { brotliDecompress, constants, gunzip, gzip, inflate } from 'node:zlib';
-import { describe } from '../failure.ts';
+import { describe } from '../thrown.ts';
 import { ConnectionPool, LONGEST_IDLE_MS } from './connection-pool.ts';
 import { proxyFor } from './proxy-settings.ts';
 import type { HttpRequest, HttpResponse, Transport } from './transport.ts';

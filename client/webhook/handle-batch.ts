@@ -1,9 +1,12 @@
 import * as z from 'zod';
+import type { ErrorDetails } from '../../shared/contract/error-details.ts';
 import { HeadraceError } from '../../shared/contract/errors.ts';
 import { limits } from '../../shared/contract/limits.ts';
-import { cutReason } from '../../shared/contract/reason.ts';
-import { describe, listener } from '../failure.ts';
+import { pushLimits } from '../../shared/contract/push.ts';
+import { utf8Length } from '../../shared/contract/utf8.ts';
+import { listener } from '../failure.ts';
 import { functionOption } from '../options.ts';
+import { describe, failureOf } from '../thrown.ts';
 import { startProcessSpan } from '../tracing.ts';
 import { attachData } from '../typed/check.ts';
 import { isTyped, type Topic, topicOption, typedByName } from '../typed/topic.ts';
@@ -16,12 +19,15 @@ export interface PushHandlerOptions<Topics extends Topic> {
    * a topic that is not listed fails.
    */
   readonly topics?: readonly Topics[];
+  /** What dead letters call this handler. For a Lambda function, the default is its name and version. */
+  readonly consumer?: { readonly name: string; readonly version?: string | undefined };
   /** Called for each message that failed, and each request that was refused. By default they are logged. */
   readonly onError?: (error: HeadraceError) => void;
 }
 
 export const pushHandlerOptions = z.strictObject({
   topics: z.array(topicOption).min(1).max(limits.subscriptionsPerGroup).optional(),
+  consumer: z.strictObject({ name: z.string().min(1).max(200), version: z.string().max(200).optional() }).optional(),
   onError: functionOption<(error: HeadraceError) => void>().optional(),
 });
 
@@ -32,8 +38,12 @@ export interface FailedMessage {
   readonly retry?: false;
   /** Set for a message that its handler released. It comes again after this long, and uses no attempt. */
   readonly releaseDelaySeconds?: number;
+  /** Set if the message becomes a dead letter. */
+  readonly error?: ErrorDetails;
 }
 
+/** Leaves room in a reply for the ids and reasons of a whole batch. */
+const ERROR_BYTES = pushLimits.replyBytes / 4;
 const RELEASED = 'The handler released it.';
 const NOT_HANDLED = 'An earlier message with the same key failed.';
 
@@ -48,6 +58,7 @@ export async function handleBatch(
   const names = topics?.map((topic) => (isTyped(topic) ? topic.name : topic));
   const failed: FailedMessage[] = [];
   const blockedKeys = new Set<string>();
+  let errorBytes = 0;
   for (const message of messages) {
     const { id, topic, key, partition } = message;
     const orderingKey = JSON.stringify([topic, key ?? partition]);
@@ -71,10 +82,19 @@ export async function handleBatch(
       }
     } catch (cause) {
       span?.fail(cause);
-      const reason = cutReason(describe(cause));
+      const { reason, error } = failureOf(cause);
       const what = invalid ? `Message ${id} is a dead letter` : `Handling message ${id} failed`;
       report(new HeadraceError(invalid ? 'invalid_request' : 'internal', `${what}: ${describe(cause)}`, { cause }));
-      failed.push({ id, reason, ...(invalid && { retry: false }) });
+      // The stack of an invalid message is the SDK's own, and says nothing.
+      if (invalid) error.stack = undefined;
+      const dies = invalid !== undefined || message.attempt >= (message.maxAttempts ?? Number.POSITIVE_INFINITY);
+      if (dies) errorBytes += utf8Length(JSON.stringify(error));
+      failed.push({
+        id,
+        reason,
+        ...(invalid && { retry: false }),
+        ...(dies && errorBytes <= ERROR_BYTES && { error }),
+      });
       if (message.ordered || (ordered && !invalid)) blockedKeys.add(orderingKey);
     } finally {
       releaseDelays.delete(message);

@@ -11,6 +11,8 @@ export type LambdaHandlerOptions<Topics extends Topic = string> = PushHandlerOpt
 /** What a function target returns. The listed messages have failed, and the others are acked. */
 export interface PushReply {
   readonly failed: readonly FailedMessage[];
+  /** Who handled them, for their dead letters. */
+  readonly consumer?: PushHandlerOptions<Topic>['consumer'];
 }
 
 /**
@@ -32,6 +34,9 @@ export function lambdaHandler<Context = unknown, Topics extends Topic = string>(
       throw invalidField('event', 'give the event of a push group whose push.format is "headrace"');
     const handle = (message: PushedMessage): unknown =>
       handler(message as MessageOf<PushedMessage, Topics>, context as Context);
-    return { failed: await handleBatch(pushedMessages(event), handle, options) };
+    const failed = await handleBatch(pushedMessages(event), handle, options);
+    const { functionName: name, functionVersion: version } = (context ?? {}) as Record<string, string | undefined>;
+    const consumer = options.consumer ?? (name ? { name, version } : undefined);
+    return consumer && failed.some(({ error }) => error) ? { failed, consumer } : { failed };
   };
 }

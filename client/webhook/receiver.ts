@@ -78,7 +78,8 @@ export function webhookReceiver<Topics extends Topic = string>(
       const entries = await handleBatch(messages, handler as (message: PushedMessage) => unknown, given);
       // Release 0.1.0, which sends no `maxAttempts`, reads only a list of ids.
       const failed = messages[0]?.maxAttempts ? entries : entries.map(({ id }) => id);
-      return { statusCode: 200, headers: { ...RESPONSE_HEADERS }, body: JSON.stringify({ failed }) };
+      const consumer = failed.length > 0 ? options.consumer : undefined;
+      return { statusCode: 200, headers: { ...RESPONSE_HEADERS }, body: JSON.stringify({ failed, consumer }) };
     } catch (thrown) {
       const error = unavailable('The push request could not be read', thrown);
       report(error);

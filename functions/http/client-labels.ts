@@ -1,5 +1,6 @@
 type Headers = {
   readonly 'headrace-application'?: string | undefined;
+  readonly 'headrace-application-version'?: string | undefined;
   readonly 'headrace-client'?: string | undefined;
 };
 
@@ -9,6 +10,10 @@ function decoded(label: string | undefined): string | undefined {
   } catch {
     return label;
   }
+}
+
+export function applicationVersion(headers: Headers): string | undefined {
+  return decoded(headers['headrace-application-version']);
 }
 
 /** What a caller says it is. The headers may be percent-encoded, which is how text beyond ASCII gets through. */

@@ -1,5 +1,6 @@
 import type { Jwks } from 'aws-jwt-verify/jwk';
 import { LRUCache } from 'lru-cache';
+import type { FailedConsumer } from '../contract/error-details.ts';
 import type { Clock } from '../lib/clock.ts';
 import { RateLimiter } from '../lib/rate-limiter.ts';
 import { TtlCache } from '../lib/ttl-cache.ts';
@@ -24,6 +25,8 @@ export class Caches {
   readonly membersById: TtlCache<MemberRecord>;
   /** By large group, the names of all its members. */
   readonly memberNames: TtlCache<readonly string[]>;
+  /** By group and digest, the consumer that dead letters name, or none if it is unknown. */
+  readonly failedConsumers: TtlCache<readonly FailedConsumer[]>;
   /** By group and session, whether its last short poll was empty. */
   readonly idleSessions: TtlCache<boolean>;
   /** By group and consumer, whether its last pull found only messages of busy keys. */
@@ -46,6 +49,7 @@ export class Caches {
     this.members = new TtlCache(clock);
     this.membersById = new TtlCache(clock);
     this.memberNames = new TtlCache(clock);
+    this.failedConsumers = new TtlCache(clock);
     this.idleSessions = new TtlCache(clock);
     this.blockedConsumers = new TtlCache(clock);
     this.isolatedLast = new TtlCache(clock);

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { errorDetails, failedConsumer } from './error-details.ts';
 import { anyTopicName, groupParams, nextPageToken, pageQuery, text, time } from './fields.ts';
 import { limits } from './limits.ts';
 import { consumerName } from './members.ts';
@@ -26,24 +27,31 @@ export const deadLetter = message
     expiresAt: time.describe('When the dead letter is removed.'),
     messageExpiresAt: time.optional().describe('A redrive after this time delivers nothing, and counts it as expired.'),
     member: z.string().optional().describe('In a broadcast group, the member that failed it.'),
+    error: errorDetails.optional().describe('What its last attempt threw, if the consumer said.'),
+    consumer: failedConsumer.optional().describe('Who made its last attempt.'),
   })
   .meta({ id: 'DeadLetter' });
 export type DeadLetter = z.infer<typeof deadLetter>;
 
-const filter = z.strictObject({
+// A stored reason is cut by code points, each of which may count twice here.
+const reasonText = text(2 * limits.reasonCharacters)
+  .min(1)
+  .optional();
+
+export const deadLetterFilter = z.strictObject({
   topic: anyTopicName.optional(),
-  // A stored reason is cut by code points, each of which may count twice here.
-  reason: text(2 * limits.reasonCharacters)
-    .min(1)
-    .optional()
-    .describe('The exact reason.'),
+  reason: reasonText.describe('The exact reason.'),
+  pattern: reasonText.describe(
+    'A pattern from the counts, or one reason: all that differ from it only in ids and numbers.',
+  ),
+  search: reasonText.describe('A part of the reason, in any case.'),
   member: consumerName.optional(),
   from: time.optional().describe('Dead-lettered at this time or later.'),
   to: time.optional().describe('Dead-lettered before this time.'),
 });
-export type DeadLetterFilter = z.infer<typeof filter>;
+export type DeadLetterFilter = z.infer<typeof deadLetterFilter>;
 
-const listQuery = filter.extend({ id: messageId.optional(), ...pageQuery });
+const listQuery = deadLetterFilter.extend({ id: messageId.optional(), ...pageQuery });
 export type DeadLetterQuery = z.infer<typeof listQuery>;
 
 const complete = z.boolean().describe('False if there were too many to count in one request: there are more.');
@@ -54,10 +62,20 @@ const deadLetterCounts = z.object({
   reasons: z
     .array(z.object({ reason: z.string(), count: z.int() }))
     .describe('The 1,000 most common reasons, most common first.'),
+  patterns: z
+    .array(
+      z.object({
+        pattern: z.string().describe('A reason with `*` for each id, number and time.'),
+        count: z.int(),
+        reasons: z.int().describe('How many different reasons have this pattern.'),
+        example: z.string().describe('The most common of them.'),
+      }),
+    )
+    .describe('The same, with reasons that differ only in ids and numbers counted together.'),
 });
 export type DeadLetterCounts = z.infer<typeof deadLetterCounts>;
 
-const runBody = filter
+const runBody = deadLetterFilter
   .extend({
     ids: z.array(messageId).min(1).max(deadLetterLimits.ids).optional(),
     all: z.literal(true).optional(),
@@ -66,8 +84,8 @@ const runBody = filter
   })
   .refine(({ ids, all }) => !(ids && all), 'give ids or all, not both')
   .refine(
-    ({ ids, all, topic, reason, member, from, to }) => ids ?? all ?? topic ?? reason ?? member ?? from ?? to,
-    'say which dead letters: give ids, a filter (topic, reason, member, from, to), or all: true',
+    ({ dryRun: _dryRun, ratePerSecond: _rate, ...which }) => Object.values(which).some((given) => given !== undefined),
+    'say which dead letters: give ids, a filter (topic, reason, pattern, search, member, from, to), or all: true',
   );
 export type DeadLetterRun = z.infer<typeof runBody>;
 
@@ -105,7 +123,7 @@ export const deadLetterRoutes = {
     summary: "Count a group's dead letters by reason",
     access: 'operate',
     params: groupParams,
-    query: filter,
+    query: deadLetterFilter,
     response: deadLetterCounts,
   },
   redrive: {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { errorDetails } from './error-details.ts';
 import { groupParams, text, time } from './fields.ts';
 import { defaults, limits } from './limits.ts';
 import { consumerName, memberReport, session } from './members.ts';
@@ -13,6 +14,7 @@ const reason = z
   .string()
   .describe(`Any length. Kept on a dead letter, cut to ${limits.reasonCharacters} characters.`)
   .optional();
+const error = errorDetails.optional().describe('Kept only if the message becomes a dead letter.');
 const stale = z.array(z.string()).describe('The receipts that were refused.');
 
 export const pulledMessage = message
@@ -173,6 +175,7 @@ export const settleRoutes = {
     body: z.strictObject({
       receipts: someReceipts,
       reason,
+      error,
       delaySeconds: z.int().min(0).max(limits.retryDelaySeconds).optional().describe('Replaces the backoff.'),
     }),
   },
@@ -180,7 +183,7 @@ export const settleRoutes = {
     ...settling,
     path: '/v1/groups/{group}/reject',
     summary: 'Dead-letter messages now, even if they have attempts left',
-    body: z.strictObject({ receipts: someReceipts, reason }),
+    body: z.strictObject({ receipts: someReceipts, reason, error }),
   },
   release: {
     ...settling,

@@ -125,6 +125,7 @@ const label = z
 /** How a caller describes itself. The admin API shows it beside producers and members. */
 export const clientHeaders = {
   'headrace-application': label,
+  'headrace-application-version': label.describe("Shown on a consumer's dead letters."),
   'headrace-client': label.describe('`<language>/<version>`'),
 };
 

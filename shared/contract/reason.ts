@@ -1,7 +1,11 @@
 import { limits } from './limits.ts';
 
-/** A failure's reason as it is stored: cut between whole characters, with any half of a surrogate pair replaced. */
+/** Cuts between whole characters, and replaces any half of a surrogate pair. */
+export function cutText(text: string, characters: number): string {
+  return [...text.slice(0, 2 * characters)].slice(0, characters).join('').toWellFormed();
+}
+
+/** A failure's reason as it is stored. */
 export function cutReason(reason: string): string {
-  const characters = [...reason.slice(0, 2 * limits.reasonCharacters)];
-  return characters.slice(0, limits.reasonCharacters).join('').toWellFormed();
+  return cutText(reason, limits.reasonCharacters);
 }

@@ -9,12 +9,14 @@ import {
 } from '../contract/dead-letters.ts';
 import { HeadraceError } from '../contract/errors.ts';
 import { isoTime } from '../contract/fields.ts';
+import { groupBy, sumOf } from '../lib/collections.ts';
 import { inParallel } from '../lib/concurrency.ts';
 import { fromPageToken, toPageToken } from '../model/page-token.ts';
 import type { Principal } from '../model/principal.ts';
+import { reasonPattern } from '../model/reason-pattern.ts';
 import { allowsGroup, type GroupRecord, type SubscriptionRecord } from '../model/records.ts';
 import { RESPONSE_BYTES, renderMessage, responseBytes } from '../model/render-message.ts';
-import type { DeadLetterRecord } from '../storage/dead-letters.ts';
+import { type DeadLetterRecord, type LastAttempt, lastAttemptOf } from '../storage/dead-letters.ts';
 import { loadDeadLetter } from './load.ts';
 import { type ScanEntry, scanDeadLetters, subscriptionsFor } from './scan.ts';
 
@@ -51,7 +53,8 @@ export async function listDeadLetters(
   for (const [index, { letter }] of found.entries()) {
     const envelope = envelopes[index];
     if (!envelope) continue;
-    bytes += responseBytes(envelope) + factBytes(letter);
+    const lastAttempt = lastAttemptOf(letter);
+    bytes += responseBytes(envelope) + factBytes(letter, lastAttempt);
     if (bytes > RESPONSE_BYTES && messages.length > 0) {
       return { messages, nextPageToken: toPageToken(found[index - 1]?.position) };
     }
@@ -59,7 +62,7 @@ export async function listDeadLetters(
     const { attempts, member } = origin;
     const facts = { reason, attempts, member, deadAt: isoTime(deadAt), expiresAt: isoTime(expiresAt) };
     const message = renderMessage({ envelope, origin });
-    messages.push({ ...message, messageExpiresAt: message.expiresAt, ...facts });
+    messages.push({ ...message, messageExpiresAt: message.expiresAt, ...facts, ...lastAttempt });
   }
   return { messages, nextPageToken: more ? toPageToken(position) : undefined };
 }
@@ -80,12 +83,22 @@ export async function countByReason(
     if (!complete) break;
   }
   const reasons = [...counts].map(([reason, count]) => ({ reason, count })).sort((a, b) => b.count - a.count);
-  const total = reasons.reduce((sum, { count }) => sum + count, 0);
-  return { total, complete, reasons: reasons.slice(0, deadLetterLimits.reasons) };
+  const patterns = [...groupBy(reasons, ({ reason }) => reasonPattern(reason))].map(([pattern, alike]) => ({
+    pattern,
+    count: sumOf(alike, ({ count }) => count),
+    reasons: alike.length,
+    example: alike[0]?.reason ?? '',
+  }));
+  return {
+    total: sumOf(reasons, ({ count }) => count),
+    complete,
+    reasons: reasons.slice(0, deadLetterLimits.reasons),
+    patterns: patterns.sort((a, b) => b.count - a.count).slice(0, deadLetterLimits.reasons),
+  };
 }
 
-function factBytes({ reason, origin }: DeadLetterRecord): number {
-  return FACT_BYTES + Buffer.byteLength(JSON.stringify(JSON.stringify([reason, origin.member])));
+function factBytes({ reason, origin }: DeadLetterRecord, lastAttempt: LastAttempt): number {
+  return FACT_BYTES + Buffer.byteLength(JSON.stringify(JSON.stringify([reason, origin.member, lastAttempt])));
 }
 
 /** A topic that has revoked the group hides its dead letters from all but admins. */

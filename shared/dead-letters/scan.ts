@@ -1,5 +1,6 @@
 import { requireSubscription } from '../catalog/lookup.ts';
 import type { Context } from '../context/context.ts';
+import { reasonPattern } from '../model/reason-pattern.ts';
 import { activeSubscriptions, type GroupRecord, type SubscriptionRecord } from '../model/records.ts';
 import {
   type DeadLetterEntry,
@@ -86,18 +87,24 @@ function positionAfter(letter: DeadLetterRecord, next: DeadLetterEntry | undefin
 function predicateOf({
   ids,
   reason,
+  pattern,
+  search,
   member,
   from,
   to,
   diedBy,
 }: DeadLetterSelector): (letter: DeadLetterRecord) => boolean {
   const wanted = ids && new Set(ids);
+  const patterns = pattern && [pattern, reasonPattern(pattern)];
+  const part = search?.toLowerCase();
   const earliest = from === undefined ? 0 : Date.parse(from);
   const latest = Math.min(to === undefined ? Infinity : Date.parse(to) - 1, diedBy ?? Infinity);
   return (letter) =>
     letter.deadAt >= earliest &&
     letter.deadAt <= latest &&
     (reason === undefined || letter.reason === reason) &&
+    (part === undefined || letter.reason.toLowerCase().includes(part)) &&
+    (!patterns || patterns.includes(reasonPattern(letter.reason))) &&
     (member === undefined || letter.origin.member === member) &&
     (wanted?.has(letter.origin.id) ?? true);
 }

@@ -9,6 +9,7 @@ import { fromPageToken, toPageToken } from '../model/page-token.ts';
 import type { Principal } from '../model/principal.ts';
 import type { GroupRecord } from '../model/records.ts';
 import type { Listing } from '../storage/collection.ts';
+import { mayWriteNewShapes } from '../storage/storage-version.ts';
 import { endedTasksOf, openTasks, type TaskRecord } from '../storage/tasks.ts';
 
 /** A request that is repeated with its idempotency key gets the task that it started, while that is running. */
@@ -18,6 +19,7 @@ export async function startTask(
   group: GroupRecord,
   work: Pick<TaskRecord, 'kind' | 'selector' | 'ratePerSecond' | 'total' | 'idempotencyKey'>,
 ): Promise<Task> {
+  await requireKnownFilters(context, work.selector);
   const running = await openTasksOf(context, group);
   const { kind, idempotencyKey } = work;
   const earlier =
@@ -42,6 +44,14 @@ export async function startTask(
   await openTasks.change(context, task.id, (current) => current ?? task);
   await wakeTaskRunner(context);
   return taskView(task);
+}
+
+/** Release 0.1.0 would ignore these filters in a task, and redrive or discard everything. */
+async function requireKnownFilters(context: Context, selector: TaskRecord['selector']): Promise<void> {
+  const field = (['pattern', 'search'] as const).find((name) => selector[name] !== undefined);
+  if (!field || (await mayWriteNewShapes(context))) return;
+  const detail = `${field}: a task can use it once the upgrade from 0.1.0 has finished. Try again in half an hour.`;
+  throw new HeadraceError('conflict', detail, { field });
 }
 
 export async function getTask(context: Context, group: GroupRecord, id: string): Promise<Task> {

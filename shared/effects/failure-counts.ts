@@ -1,6 +1,7 @@
 import { crc32 } from 'node:zlib';
 import { bestEffort, type Context } from '../context/context.ts';
 import { groupBy, sumOf } from '../lib/collections.ts';
+import { reasonPattern } from '../model/reason-pattern.ts';
 import { addFailures, FAILURE_BUCKETS, type FailureBucket, removeMinutes } from '../storage/failures.ts';
 
 /** The commonest reason is that of this many minutes, up to the latest failure. */
@@ -15,8 +16,7 @@ export async function countFailures(
   failures: Omit<FailureBucket, 'minutes'>,
 ): Promise<void> {
   if (failures.failed === 0) return;
-  // Reasons that differ only in a number, such as an order's, are one reason.
-  const ref = { subscriptionId, bucket: crc32(failures.reason.replace(/\d{4,}/g, '')) % FAILURE_BUCKETS };
+  const ref = { subscriptionId, bucket: crc32(reasonPattern(failures.reason)) % FAILURE_BUCKETS };
   const now = Math.floor(context.clock.now() / 60_000);
   await bestEffort(context, 'counting failures', async () => {
     const { minutes } = await addFailures(context, ref, now, failures);

@@ -16,7 +16,7 @@ const HEARTBEAT_MS = 10_000;
 
 export type ConsumerIdentity = Pick<
   MemberRecord,
-  'name' | 'session' | 'address' | 'application' | 'caller' | 'client' | 'report'
+  'name' | 'session' | 'address' | 'application' | 'version' | 'caller' | 'client' | 'report'
 >;
 
 /** An active member's assignment in its group. */
@@ -150,12 +150,13 @@ async function heartbeat(
     if (!stays && group.mode !== 'push' && !isLarge(await assignments.cached(context, group.id)))
       await markActive(context, `group ${group.name}`);
     const joinedAt = stays ? current.joinedAt : now;
-    const { name, session, address, application, client, report } = caller;
+    const { name, session, address, application, version, client, report } = caller;
     const described = {
       name,
       session,
       address,
       application,
+      version,
       caller: caller.caller,
       client,
       ...(report && { report, reportedAt: now }),

@@ -241,7 +241,11 @@ export class PushDispatcher {
       this.#singly = Math.max(this.#singly, batch.length);
     }
     const delaySeconds = outcome.retryAfterMs && outcome.retryAfterMs / 1000;
-    return settleBatch(context, this.#requests, group, outcomes, { reason: outcome.detail, delaySeconds });
+    return settleBatch(context, this.#requests, group, outcomes, {
+      reason: outcome.detail,
+      error: outcome.error,
+      delaySeconds,
+    });
   }
 
   async #holdsOneMessage(group: GroupRecord): Promise<boolean> {

@@ -9,13 +9,15 @@
  */
 import * as z from 'zod';
 import type { WebhookReply } from '../context/outbound.ts';
+import { errorDetails, type FailedConsumer } from '../contract/error-details.ts';
 import { limits } from '../contract/limits.ts';
 import { pushLimits } from '../contract/push.ts';
+import { cutText } from '../contract/reason.ts';
+import type { ReportedFailure } from '../delivery/settle/return-messages.ts';
 import { type Failure, failureOfStatus } from '../effects/outbound-call.ts';
 
 /** What the target said of a message that it could not handle. */
-interface ListedFailure {
-  readonly reason?: string | undefined;
+interface ListedFailure extends ReportedFailure {
   /** False asks for a dead letter at once. */
   readonly retry?: false | undefined;
   /** Asks for the message again after this long, without using an attempt. */
@@ -25,7 +27,10 @@ interface ListedFailure {
 export interface BatchResult {
   /** By message id. */
   readonly failed: ReadonlyMap<string, ListedFailure>;
+  /** What the target calls itself. */
+  readonly consumer?: FailedConsumer | undefined;
 }
+
 /** How often a reply may be wrapped in a JSON string or a proxy result. */
 const MAX_WRAPPINGS = 3;
 
@@ -40,6 +45,8 @@ const NOT_TEXT = /[^\P{Cc}\t\n\f\r\x80-\x9f]/u;
 
 /** With a value that is not valid, the message fails as usual. */
 const releaseDelaySeconds = z.int().min(1).max(limits.retryDelaySeconds).optional().catch(undefined);
+// A mistake in what only describes a failure must not make a reply unclear.
+const label = z.string().transform((text) => cutText(text, 200));
 const failedEntry = z.union([
   z.string().transform((id) => ({ id, reason: undefined, retry: undefined })),
   z.object({
@@ -47,11 +54,13 @@ const failedEntry = z.union([
     reason: z.string().nullish(),
     retry: z.literal(false).optional().catch(undefined),
     releaseDelaySeconds,
+    error: errorDetails.optional().catch(undefined),
   }),
 ]);
 const failureLists = z.object({
   failed: z.array(failedEntry).nullish(),
   batchItemFailures: z.array(z.object({ itemIdentifier: z.string() })).nullish(),
+  consumer: z.object({ name: label, version: label.optional() }).optional().catch(undefined),
 });
 
 /** What a function behind API Gateway returns. */
@@ -124,10 +133,11 @@ function readObject(json: object, sent: ReadonlySet<string>, wrappings: number):
     return misunderstood('The reply lists as failed an id that was not in the request.');
 
   const proxy = proxyResult.safeParse(json).data;
-  const inner = proxy ? readProxyResult(proxy, sent, wrappings) : { failed: [] };
+  const inner = proxy ? readProxyResult(proxy, sent, wrappings) : { failed: [], consumer: undefined };
   if (!('failed' in inner)) return inner;
   const rest = { ...json, failed: undefined, batchItemFailures: undefined, ...(proxy && { body: undefined }) };
-  return listsInJson(rest, sent) ? MISPLACED_LIST : { failed: new Map([...inner.failed, ...failed]) };
+  if (listsInJson(rest, sent)) return MISPLACED_LIST;
+  return { failed: new Map([...inner.failed, ...failed]), consumer: lists.consumer ?? inner.consumer };
 }
 
 function readProxyResult(

@@ -8,7 +8,7 @@ import type { MemberRequests } from './member-requests.ts';
 import type { BatchResult } from './reply.ts';
 import type { FailedCall } from './target-health.ts';
 
-/** Each reason takes a nack of its own, and all must end within the messages' lease. */
+/** How many reasons reach the cursor, the traces and the failure counts. Each takes a nack, and all must end within the lease. */
 const REASONS_PER_BATCH = 20;
 const DEFAULT_REASON = 'The target listed it as failed.';
 
@@ -72,13 +72,13 @@ export async function settleBatch(
   if (released.length > 0) await returnMessages(context, group, receiptsOf(released), { outcome: 'released' });
 }
 
-/** Acks what the target handled, and nacks or rejects the rest. Messages that become dead letters are the first to keep a reason. */
+/** Acks what the target handled, and nacks or rejects the rest. Each dead letter keeps its own reason and error. */
 export async function settleByResult(
   context: Context,
   requests: MemberRequests,
   group: GroupRecord,
   batch: Messages,
-  { failed }: BatchResult,
+  { failed, consumer }: BatchResult,
 ): Promise<void> {
   const skipped = perhapsSkipped(group, batch, failed);
   const { acked, nacked, released } = outcomesOf(group, batch, (message) => {
@@ -94,10 +94,11 @@ export async function settleByResult(
     nacked,
     ({ id }) => kept.find((reason) => reason === failed.get(id)?.reason) ?? DEFAULT_REASON,
   );
+  const failures = new Map(dying.map(({ id, receipt }) => [receipt, failed.get(id) ?? {}]));
   await settleBatch(context, requests, group, { acked });
   for (const [reason, alike] of byReason) {
     for (const [outcome, some] of groupBy(alike, (message) => (isRejected(message) ? 'rejected' : 'nacked')))
-      await requests.returnMessages(context, group, receiptsOf(some), { outcome, reason });
+      await requests.returnMessages(context, group, receiptsOf(some), { outcome, reason, failures, consumer });
   }
   for (const [delaySeconds, some] of byDelay(released, failed))
     await requests.returnMessages(context, group, receiptsOf(some), { outcome: 'released', delaySeconds });

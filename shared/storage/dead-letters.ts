@@ -1,3 +1,5 @@
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import type { ErrorDetails, FailedConsumer } from '../contract/error-details.ts';
 import { chunks } from '../lib/collections.ts';
 import { fromSortable, sortable } from '../lib/sortable.ts';
 import { plainBytes } from '../model/batch-encoding.ts';
@@ -32,6 +34,12 @@ export interface DeadLetterDetails {
   readonly blocks?: { readonly cursor: CursorRef; readonly epoch: number; readonly offset: number } | undefined;
 }
 
+/** What is known of a dead letter's last attempt, besides its reason. */
+export interface LastAttempt {
+  readonly error?: ErrorDetails | undefined;
+  readonly consumer?: FailedConsumer | undefined;
+}
+
 export interface DeadLetterKey {
   readonly subscriptionId: string;
   /** `<message id>#<move id>`: they sort by publish time, and one is found by its message's id without a search. */
@@ -43,6 +51,8 @@ export interface DeadLetterRecord extends DeadLetterKey, DeadLetterDetails {
   readonly payload: Payload;
   /** The decoded size of its message. */
   readonly bytes: number;
+  /** Compressed, since every count and search reads it. See `lastAttemptOf`. */
+  readonly lastAttempt?: Buffer | undefined;
 }
 
 /** What is left of a dead letter that was redriven or discarded. */
@@ -91,6 +101,7 @@ export async function createDeadLetter(
   key: DeadLetterKey,
   facts: DeadLetterDetails,
   batch: Buffer,
+  { error, consumer }: LastAttempt = {},
 ): Promise<void> {
   const { state } = context.storage;
   const payload = await storePayload(context, blobFolder(key.subscriptionId) + sortable(facts.expiresAt), batch);
@@ -99,12 +110,17 @@ export async function createDeadLetter(
     state: 'dead',
     facts: JSON.stringify(facts),
     bytes: plainBytes(batch),
+    last: error || consumer ? deflateRawSync(JSON.stringify({ error, consumer })) : undefined,
     ttl: timeToLive(facts.expiresAt + TTL_GRACE_MS),
     ...payloadAttributes(payload),
   };
   await paceWrites(context, item.pk, itemWriteUnits([item]));
   if ((await state.put(item, [itemAbsent])) || 'inline' in payload) return;
   await discardPayload(context, payload, toPayload((await state.get(deadLetterKey(key))) ?? {}));
+}
+
+export function lastAttemptOf({ lastAttempt }: DeadLetterRecord): LastAttempt {
+  return lastAttempt ? JSON.parse(inflateRawSync(lastAttempt).toString()) : {};
 }
 
 /** Replaces a dead letter with a tombstone. It returns true for exactly one batch, also when that batch retries. */
@@ -166,7 +182,10 @@ export async function deleteDeadLetters(context: StorageContext, entries: readon
 function pace(context: StorageContext, entries: readonly DeadLetterEntry[]): Promise<void> {
   const sizes = entries.map((entry) => {
     if (entry.state !== 'dead') return OVERHEAD_BYTES;
-    return OVERHEAD_BYTES + entry.reason.length + ('inline' in entry.payload ? entry.payload.inline.length : 0);
+    const { reason, lastAttempt, payload } = entry;
+    return (
+      OVERHEAD_BYTES + reason.length + (lastAttempt?.length ?? 0) + ('inline' in payload ? payload.inline.length : 0)
+    );
   });
   return paceWrites(context, deadLetterKey(entries[0] as DeadLetterEntry).pk, writeUnits(sizes));
 }
@@ -189,7 +208,8 @@ function toEntry(subscriptionId: string, item: Item): DeadLetterEntry {
     return { ...key, state: 'gone', batchId: item.by as string, discarded, expiresAt: (item.ttl as number) * 1000 };
   }
   const facts: DeadLetterDetails = JSON.parse(item.facts as string);
-  return { ...key, ...facts, state: 'dead', payload: toPayload(item) as Payload, bytes: item.bytes as number };
+  const stored = { payload: toPayload(item) as Payload, lastAttempt: item.last as Buffer | undefined };
+  return { ...key, ...facts, ...stored, state: 'dead', bytes: item.bytes as number };
 }
 
 /** A subscription's dead letters, counted up to `atMost`. It reads at half price, and may miss the very newest. */

@@ -22,6 +22,8 @@ export interface MemberRecord {
   readonly connectionId?: string | undefined;
   readonly address?: string | undefined;
   readonly application?: string | undefined;
+  /** The application's. */
+  readonly version?: string | undefined;
   readonly caller?: string | undefined;
   readonly client?: string | undefined;
   readonly report?: MemberReport | undefined;

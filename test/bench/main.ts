@@ -11,6 +11,7 @@ import { benchContention } from './contention.ts';
 import { benchCost, benchFanOut } from './cost.ts';
 import { benchDeduplication } from './deduplication.ts';
 import { benchDelayedRelease, benchExpiry } from './expiry.ts';
+import { benchExport, benchFailures, benchTyped } from './failures.ts';
 import { benchIdle } from './idle.ts';
 import { benchLatency } from './latency.ts';
 import { benchLeases } from './leases.ts';
@@ -42,6 +43,9 @@ const benchmarks = {
   'batch-window': benchBatchWindow,
   expiry: benchExpiry,
   'delayed-release': benchDelayedRelease,
+  typed: benchTyped,
+  failures: benchFailures,
+  export: benchExport,
   contention: benchContention,
   priorities: benchPriorities,
   'rate-limits': benchRateLimits,

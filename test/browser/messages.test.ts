@@ -179,6 +179,50 @@ describeInBrowser('messages and dead letters', () => {
     expect(again.sort()).toEqual(['letter 0', 'letter 1', 'letter 2']);
   });
 
+  test('reasons that differ in a number are one row, which is searched, exported and redriven', async () => {
+    const group = 'priced';
+    await rejected(group, ['Order 17 has no price', 'Order 204 has no price', 'no stock']);
+    const page = await portal.open(`/dead-letters?group=${group}`);
+    const [dialog, reasons, letters] = [page.getByRole('dialog'), rowsOf(page, 'By reason'), rowsOf(page, 'Letters')];
+    await untilCount(reasons, 2);
+    await expectAccessible(page);
+    await page.getByLabel('Reason contains').fill('ORDER 2');
+    await untilCount(letters, 1);
+    await button(page, 'Clear filters').click();
+    await button(reasons, 'Order * has no price').click();
+    await untilCount(letters, 2);
+    const lines = String(await downloadBy(button(page, 'Export as JSON Lines')))
+      .trimEnd()
+      .split('\n');
+    expect(lines.map((line) => JSON.parse(line).body)).toEqual(['letter 0', 'letter 1']);
+    await button(page, 'Clear filters').click();
+    await button(reasons.filter({ hasText: 'Order * has' }), 'Redrive').click();
+    await dialog.getByText('2', { exact: true }).waitFor();
+    await button(dialog, 'Redrive').click();
+    await untilCount(letters, 1);
+  });
+
+  test('a dead letter shows its error and consumer as text, in Chinese too', async () => {
+    const [group, { admin }] = ['thrown', portal];
+    await rejected(group, ['first']);
+    await admin.publish({ topic: group, messages: [{ body: 'second' }] });
+    const [{ receipt }] = (await admin.pull({ group, consumer: 'worker-1', waitSeconds: 5 })).messages;
+    const error = {
+      type: 'TypeError',
+      message: HOSTILE,
+      stack: HOSTILE,
+      causes: [{ type: 'Error', message: 'EPIPE' }],
+    };
+    await admin.reject({ group, receipts: [receipt], reason: 'second', error });
+    const page = await portal.open(`/dead-letters?group=${group}&reason=second`, { locale: 'zh-CN' });
+    await button(page, '查看').click();
+    const dialog = page.getByRole('dialog');
+    expect(await dialog.getByRole('group', { name: '调用栈' }).textContent()).toBe(HOSTILE);
+    await dialog.getByText('Error: EPIPE').waitFor();
+    await dialog.getByText(/^worker-1 \(.*typescript/).waitFor();
+    await expectAccessible(page);
+  });
+
   test('a slow redrive shows its progress and can be stopped', async () => {
     const group = 'slow';
     await rejected(group, Array(120).fill('no stock'));

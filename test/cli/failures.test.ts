@@ -29,6 +29,25 @@ test('dead letters are listed, counted, redriven by id and discarded', async () 
   expect(discard).toMatchObject({ stdout: 'Discarded 2 dead letters.\n', stderr: expect.stringContaining('Remove 2') });
 });
 
+test('dead letters are counted by pattern, and exported in the form that publish reads', async () => {
+  const { ok, run, admin, group, topic, publish } = await setUp();
+  const sent = [{ body: '{"id":9007199254740993}\n', key: 'k', headers: { a: 'b' } }, { body: Buffer.from([255, 0]) }];
+  await publish([...sent, 'other']);
+  const pull = async () => (await admin.pull({ group, consumer: 'worker', waitSeconds: 5 })).messages;
+  const first = await pull();
+  for (const [index, { receipt }] of first.entries()) {
+    const error = { type: 'Error', message: index < 2 ? `Order ${index} has no price` : 'No line 2', stack: 'at\nat' };
+    await admin.reject({ group, receipts: [receipt], error });
+  }
+  expect(await ok(`dead-letters count ${group}`)).toMatch(/^2 +Order \* has no price\n1 +No line 2$/m);
+  const { stdout, stderr } = await run(`dead-letters export ${group} --search price`);
+  expect(stderr).toBe('Exported 2 dead letters.\n');
+  expect(JSON.parse(stdout.split('\n')[0])).toMatchObject({ error: { stack: 'at\nat' }, consumer: { name: 'worker' } });
+  expect(await run(`publish ${topic} --json`, { input: stdout })).toMatchObject({ status: 0 });
+  const content = ({ body, bodyBase64, key, headers }) => ({ body, bodyBase64, key, headers });
+  expect((await pull()).map(content)).toEqual(first.slice(0, 2).map(content));
+});
+
 test('a redrive that becomes a task is followed to its end', async () => {
   const { ok, group } = await withDeadLetters(3);
   expect(await ok(`redrive ${group} --all --rate-per-second 2`)).toBe('Redrove 3 dead letters.\n');

@@ -21,8 +21,15 @@ export async function deliverTo({ lambda, url }, messages, subscription = {}, pu
   await shop.publish(messages);
   const group = await requireGroup(shop.context, 'billing');
   const invoke = async (_arn, payload) => {
-    const reply = await lambda(JSON.parse(payload), { functionName: 'billing-function', functionVersion: '7' });
-    return { body: JSON.stringify(reply) };
+    try {
+      const reply = await lambda(JSON.parse(payload), { functionName: 'billing-function', functionVersion: '7' });
+      return { body: JSON.stringify(reply) };
+    } catch ({ name: errorType, message: errorMessage, stack }) {
+      return {
+        functionError: 'Unhandled',
+        body: JSON.stringify({ errorType, errorMessage, trace: stack.split('\n') }),
+      };
+    }
   };
   const post = async (request) => {
     // The virtual clock would time the call out while WebCrypto checks its signature.

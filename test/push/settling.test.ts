@@ -4,7 +4,7 @@ import { queryDeadLetters } from '../../shared/storage/dead-letters.ts';
 import { numbered } from '../support/shop.ts';
 import { openPushShop } from './support.ts';
 
-test('dead letters keep the reasons that the target gave, up to 20 different ones in a reply', async () => {
+test('dead letters keep the reasons that the target gave, however many there are in a reply', async () => {
   const shop = await openPushShop({ push: { batchSize: 30 }, subscription: { maxAttempts: 1 } });
   shop.target.answer = (messages) => ({
     body: JSON.stringify({ failed: messages.slice(0, 25).map(({ id, body }) => ({ id, reason: `no ${body}` })) }),
@@ -13,10 +13,9 @@ test('dead letters keep the reasons that the target gave, up to 20 different one
   await shop.run();
   const [{ id }] = (await requireGroup(shop.context, 'billing')).subscriptions;
   const { entries } = await queryDeadLetters(shop.context, id, { limit: 100 });
-  expect(entries.map((letter) => letter.state === 'dead' && letter.reason)).toEqual([
-    ...numbered(20).map(({ body }) => `no ${body}`),
-    ...Array(5).fill('The target listed it as failed.'),
-  ]);
+  expect(entries.map((letter) => letter.state === 'dead' && letter.reason)).toEqual(
+    numbered(25).map(({ body }) => `no ${body}`),
+  );
   expect((await shop.lag()).lag).toBe(0);
 });
 

@@ -37,7 +37,7 @@ export const commandGroups: Readonly<Record<string, string>> = {
   message: 'Find a message, and see its delivery state',
   scheduled: 'List and cancel scheduled messages',
   crons: 'Publish messages on a schedule',
-  'dead-letters': 'List, count and discard messages that are out of attempts',
+  'dead-letters': 'List, count, export and discard messages that are out of attempts',
   retries: 'List the messages that wait for a retry, and retry them now',
   task: 'Follow and cancel long redrives and discards',
   context: 'Save queues under names, and choose one',

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
 import { limits } from '../../../shared/contract/limits.ts';
 import { randomHex } from '../../bytes.ts';
-import { describe } from '../../failure.ts';
+import { describe } from '../../thrown.ts';
 import { Changes } from '../../waiting.ts';
 import { command } from '../command.ts';
 import { failed } from '../exit-status.ts';

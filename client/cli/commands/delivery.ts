@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { DeadLetterRunResult } from '../../../shared/contract/dead-letters.ts';
+import type { DeadLetterCounts, DeadLetterRunResult } from '../../../shared/contract/dead-letters.ts';
 import type { LookaheadFull, PartitionLag, SeekResult } from '../../../shared/contract/positions.ts';
 import { sleep } from '../../waiting.ts';
 import { bodyColumn, type Column, table } from '../layout.ts';
@@ -7,6 +7,7 @@ import { routeCommand } from '../route-command.ts';
 import type { Session } from '../session.ts';
 import { jsonLine, pluralize, terminalSafeLine } from '../text.ts';
 import { formatSeconds } from '../values.ts';
+import { exportDeadLetters } from './export-dead-letters.ts';
 import { DEFAULT_ROWS } from './shared-output.ts';
 
 const TASK_POLL_MS = 500;
@@ -51,6 +52,12 @@ function effectOf({ replayed, matching, skipped, deadLetters }: SeekResult): str
       : `, of which ${matching?.toLocaleString('en-US') ?? 'an unknown number'} will be delivered`;
   const dead = deadLetters > 0 ? ` (${deadLetters} of them dead letters)` : '';
   return `${pluralize(replayed, 'message')} replayed${dead}${passing}, ${skipped.toLocaleString('en-US')} skipped`;
+}
+
+function countsTable({ patterns, reasons }: DeadLetterCounts): string {
+  // Release 0.1.0 counts no patterns.
+  if (!patterns) return table(reasons, ['count', 'reason']);
+  return table(patterns, ['count', ['reason', (row) => (row.reasons > 1 ? row.pattern : row.example)]]);
 }
 
 function matchedOf({ matched, complete }: DeadLetterRunResult): string {
@@ -126,10 +133,11 @@ export const deliveryCommands = [
   }),
   routeCommand('countDeadLetters', {
     usage: 'dead-letters count <group>',
-    examples: ['billing'],
-    rows: { list: 'reasons', columns: ['count', 'reason'] },
-    say: ({ total, complete }) => `${complete ? '' : 'At least '}${pluralize(total, 'dead letter')}.`,
+    examples: ['billing', "billing --search 'no price'"],
+    say: (counts) =>
+      `${countsTable(counts)}\n\n${counts.complete ? '' : 'At least '}${pluralize(counts.total, 'dead letter')}.`,
   }),
+  exportDeadLetters,
   routeCommand('discard', {
     usage: 'dead-letters discard <group>',
     examples: ["billing --reason 'It has no id'", 'billing --all --yes'],
@@ -144,7 +152,12 @@ export const deliveryCommands = [
   }),
   routeCommand('redrive', {
     usage: 'redrive <group>',
-    examples: ['billing --all', 'billing --topic orders --from -1h --dry-run', 'billing --all --rate-per-second 50'],
+    examples: [
+      'billing --all',
+      "billing --pattern 'Order * has no price'",
+      'billing --topic orders --from -1h --dry-run',
+      'billing --all --rate-per-second 50',
+    ],
     extra: waiting,
     follow: followTask,
     say: (run) => outcomeOf(run, 'Redrove', run.redriven),

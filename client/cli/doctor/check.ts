@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { describe } from '../../failure.ts';
+import { describe } from '../../thrown.ts';
 import { forwardAbort, sleep } from '../../waiting.ts';
 
 const TIMEOUT_SECONDS = 30;

@@ -34,6 +34,8 @@ const ADDED_BY_QUEUE = [
   'deadAt',
   'messageExpiresAt',
   'member',
+  'error',
+  'consumer',
 ];
 const BLANK = /^\s*$/;
 

@@ -10,7 +10,7 @@ import { type Envelope, type LogMessage, type Origin, timerToken } from '../../m
 import type { SubscriptionRecord } from '../../model/records.ts';
 import { splitByExpiry } from '../../model/retry-backoff.ts';
 import { changeCursor, cursorName, getCursor } from '../../storage/cursors.ts';
-import { createDeadLetter, deadLetterId, getDeadLetters } from '../../storage/dead-letters.ts';
+import { createDeadLetter, deadLetterId, getDeadLetters, type LastAttempt } from '../../storage/dead-letters.ts';
 import { CONFLICT, retryOnConflict } from '../../storage/retry-on-conflict.ts';
 import type { PartitionSnapshot } from './partition-snapshot.ts';
 import { messagesIn } from './scan-messages.ts';
@@ -21,6 +21,9 @@ const TAKEOVER_MS = 2000;
 const TAKEOVER_MS_PER_MESSAGE = 8;
 /** A retry whose messages have all expired is due this long after that, when no slow clock can still deliver it. */
 const EXPIRY_SKEW_MS = 10_000;
+
+/** Says more of the message at an offset than the cursor holds. A `reason` replaces the lease's. */
+export type ExplainFailure = (offset: number) => Promise<LastAttempt & { readonly reason?: string | undefined }>;
 
 export function deadPart({ settings }: SubscriptionRecord, part: LeasePart, now: number): LeasePart {
   return { ...part, state: settings.blockOnDeadLetter ? 'blocking' : 'dying', deadline: now };
@@ -36,14 +39,21 @@ export function isOverdue(part: LeasePart, now: number): boolean {
 /**
  * Writes a lease's failed messages to the fail topic or the dead letters, and only then finishes them in the cursor.
  * The ids of what it writes come from the cursor, epoch and offset, so it is idempotent and any process may run it.
+ * Only the process that began the move can `explain` it: every write to a cursor is billed by the cursor's whole size,
+ * so that holds just the reason.
  */
-export async function completeMove(context: Context, snapshot: PartitionSnapshot, lease: Lease): Promise<void> {
+export async function completeMove(
+  context: Context,
+  snapshot: PartitionSnapshot,
+  lease: Lease,
+  explain?: ExplainFailure,
+): Promise<void> {
   const expiries = new Map<number, number | undefined>();
   for (const part of lease.parts) {
     const messages = await messagesIn(context, snapshot.log, [part]);
     for (const { offset, envelope } of messages) expiries.set(offset, envelope.expiresAt);
     if (part.state === 'retrying') await scheduleRetry(context, snapshot, part, messages);
-    else await writeDeadLetters(context, snapshot, part, lease, messages);
+    else await writeDeadLetters(context, snapshot, part, lease, messages, explain);
   }
   const { ref, cursor: begun, resolved } = snapshot;
   const retentionMs = resolved.subscription.settings.deadLetterRetentionSeconds * 1000;
@@ -114,13 +124,14 @@ async function writeDeadLetters(
   part: LeasePart,
   lease: Lease,
   messages: readonly LogMessage[],
+  explain: ExplainFailure | undefined,
 ): Promise<void> {
   const ids = messages.map((message) => letterIdOf(snapshot, lease, message));
   const isTakeover = isOverdue(part, context.clock.now());
   const written = isTakeover ? await getDeadLetters(context, snapshot.ref.subscriptionId, ids) : [];
   await inParallel(
     messages.filter((_, index) => !written[index]),
-    (message) => writeDeadLetter(context, snapshot, part, lease, message),
+    (message) => writeDeadLetter(context, snapshot, part, lease, message, explain),
   );
 }
 
@@ -135,17 +146,19 @@ async function writeDeadLetter(
   part: LeasePart,
   lease: Lease,
   message: LogMessage,
+  explain: ExplainFailure | undefined,
 ): Promise<void> {
+  const { reason = lease.reason, ...lastAttempt } = (await explain?.(message.offset)) ?? {};
   const { ref, cursor, resolved } = snapshot;
   const envelope = movedEnvelope(snapshot, part, message, 0);
   const facts = {
     origin: envelope.origin,
-    reason: lease.reason,
+    reason,
     deadAt: part.deadline,
     expiresAt: part.deadline + resolved.subscription.settings.deadLetterRetentionSeconds * 1000,
     blocks: part.state === 'blocking' ? { cursor: ref, epoch: cursor.epoch, offset: message.offset } : undefined,
   };
   const key = { subscriptionId: ref.subscriptionId, letterId: letterIdOf(snapshot, lease, message) };
-  await createDeadLetter(context, key, facts, await encodeBatch([{ ...envelope, origin: undefined }]));
+  await createDeadLetter(context, key, facts, await encodeBatch([{ ...envelope, origin: undefined }]), lastAttempt);
   await markActive(context, `group ${snapshot.resolved.group.name}`);
 }

@@ -1,6 +1,7 @@
 import { bestEffort, type Context } from '../../context/context.ts';
 import type { HeldBack } from '../../contract/delivery.ts';
 import { randomId } from '../../lib/random.ts';
+import { consumerFinder } from '../../members/consumer-finder.ts';
 import {
   atInFlightLimit,
   type Cursor,
@@ -18,7 +19,7 @@ import { choosesByKey, countsKeys } from '../../model/records.ts';
 import { putCursor } from '../../storage/cursors.ts';
 import { backoff } from '../../storage/retry.ts';
 import { hasWork, maintainCursor } from '../cursor/maintain-cursor.ts';
-import { completeMove } from '../cursor/move-failed-messages.ts';
+import { completeMove, type ExplainFailure } from '../cursor/move-failed-messages.ts';
 import { type PartitionSnapshot, readSnapshot } from '../cursor/partition-snapshot.ts';
 import { handleHole } from './handle-hole.ts';
 import { leaseAcrossPartitions } from './lease-across-partitions.ts';
@@ -111,7 +112,7 @@ async function leaseFromCursor(
         } else {
           if (result.carried) await batch.acks.arrived(snapshot.ref, write);
           const after: PartitionSnapshot = { ...snapshot, cursor: write };
-          await deadLetterExpired(context, after, now);
+          await deadLetterExpired(context, snapshot.cursor, after, now);
           if (write.leases.some(({ id }) => id === leaseId)) {
             read = after;
             continue;
@@ -179,9 +180,20 @@ async function tryLease(
 }
 
 /** Writes the dead letters that this pull has just decided on. If that fails, a later pull does it. */
-async function deadLetterExpired(context: Context, snapshot: PartitionSnapshot, decidedAt: number): Promise<void> {
+async function deadLetterExpired(
+  context: Context,
+  before: Cursor,
+  snapshot: PartitionSnapshot,
+  decidedAt: number,
+): Promise<void> {
   const lease = snapshot.cursor.leases.find(({ parts }) =>
     parts.some((part) => isMoving(part) && part.state !== 'retrying' && part.deadline === decidedAt),
   );
-  if (lease) await bestEffort(context, 'writing dead letters', () => completeMove(context, snapshot, lease));
+  if (!lease) return;
+  const findConsumer = consumerFinder(context, snapshot.resolved.group);
+  const explain: ExplainFailure = async (offset) => {
+    const expired = before.leases.find(({ parts }) => parts.some(({ offsets }) => offsets.has(offset)));
+    return { consumer: await findConsumer(expired?.member ?? '') };
+  };
+  await bestEffort(context, 'writing dead letters', () => completeMove(context, snapshot, lease, explain));
 }

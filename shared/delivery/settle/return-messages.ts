@@ -1,11 +1,14 @@
 import { partitionOfCursor, type SubscriptionPartition } from '../../catalog/subscription-partitions.ts';
 import { bestEffort, type Context } from '../../context/context.ts';
+import { boundDetails, type ErrorDetails, type FailedConsumer, redactText } from '../../contract/error-details.ts';
+import { limits } from '../../contract/limits.ts';
 import { cutReason } from '../../contract/reason.ts';
 import { countFailures } from '../../effects/failure-counts.ts';
 import { traceOutcome } from '../../effects/tracing.ts';
 import { groupBy, sumOf } from '../../lib/collections.ts';
 import { inParallel } from '../../lib/concurrency.ts';
 import { randomId } from '../../lib/random.ts';
+import { consumerFinder } from '../../members/consumer-finder.ts';
 import { isMoving, LEASE_ID_CHARACTERS, type LeasePart, offsetsOf, pendingBytes } from '../../model/cursor.ts';
 import { CursorUpdate, refundAttempt } from '../../model/cursor-update.ts';
 import type { MessageMetadata } from '../../model/message.ts';
@@ -16,7 +19,7 @@ import { backoffMs, sharedDeadline, splitByExpiry } from '../../model/retry-back
 import { changeCursor } from '../../storage/cursors.ts';
 import { CONFLICT } from '../../storage/retry-on-conflict.ts';
 import { withSpilled } from '../cursor/load-spilled.ts';
-import { completeMove, deadPart } from '../cursor/move-failed-messages.ts';
+import { completeMove, deadPart, type ExplainFailure } from '../cursor/move-failed-messages.ts';
 import { type PartitionSnapshot, readSnapshot } from '../cursor/partition-snapshot.ts';
 import { metadataIn } from '../cursor/scan-messages.ts';
 import { spillAfterWrite } from '../cursor/spill-leases.ts';
@@ -26,10 +29,19 @@ import { settleReceipts, staleIn } from './settle-receipts.ts';
 /** A quarter of what stops a cursor from leasing new messages. */
 const DELAYED_IN_PLACE_BYTES = 4 * 1024;
 
-/** What a consumer wants done with messages that it did not finish. */
-export interface Disposition {
-  readonly outcome: 'nacked' | 'rejected' | 'released';
+/** What a consumer says of a failure. */
+export interface ReportedFailure {
   readonly reason?: string | undefined;
+  readonly error?: ErrorDetails | undefined;
+}
+
+/** What a consumer wants done with messages that it did not finish. */
+export interface Disposition extends ReportedFailure {
+  readonly outcome: 'nacked' | 'rejected' | 'released';
+  /** By receipt: what a dead letter keeps in place of `reason` and `error`. */
+  readonly failures?: ReadonlyMap<string, ReportedFailure> | undefined;
+  /** Who failed the messages, if that is not the member that leased them. */
+  readonly consumer?: FailedConsumer | undefined;
   /** How long the messages stay away. It replaces the backoff of a nack. */
   readonly delaySeconds?: number | undefined;
 }
@@ -41,13 +53,37 @@ export function returnMessages(
   receipts: readonly string[],
   disposition: Disposition,
 ): Promise<string[]> {
-  const reason = cutReason(disposition.reason || disposition.outcome);
+  const reason = reasonOf(disposition) ?? disposition.outcome;
   return settleReceipts(context, group, { receipts }, async (group, subscription, leases) => {
     const subscriptionPartition = await partitionOfCursor(context, group, subscription, cursorOf(leases));
     return subscriptionPartition
       ? returnLeases(context, subscriptionPartition, leases, { ...disposition, reason })
       : leases.map(({ offsets }) => offsets);
   });
+}
+
+function reasonOf({ reason, error }: ReportedFailure): string | undefined {
+  if (reason) return cutReason(reason);
+  return redactText(error?.message || error?.type || '', limits.reasonCharacters) || undefined;
+}
+
+function explainer(
+  context: Context,
+  group: GroupRecord,
+  leases: readonly LeaseReceipts[],
+  { error, failures, consumer }: Disposition,
+): ExplainFailure {
+  const common = error && boundDetails(error);
+  const findConsumer = consumerFinder(context, group);
+  return async (offset) => {
+    const { member, receipts } = leases.find(({ offsets }) => offsets.has(offset)) as LeaseReceipts;
+    const own = failures?.get(receipts.find((receipt) => receipt.offset === offset)?.text ?? '');
+    return {
+      reason: own && reasonOf(own),
+      error: own?.error ? boundDetails(own.error) : common,
+      consumer: consumer ?? (await findConsumer(member)),
+    };
+  };
 }
 
 async function returnLeases(
@@ -76,8 +112,14 @@ async function returnLeases(
     if (written === 'unanswered') return CONFLICT;
     for (const move of written.leases.filter(({ id }) => moveIds.delete(id))) {
       dead += offsetsOf(move.parts.filter(({ state }) => state === 'dying')).size;
+      const moved = all.map((each) => ({ ...each, offsets: appliedOf(each) }));
       await bestEffort(context, 'completing a move', () =>
-        completeMove(context, { ...snapshot, cursor: written }, move),
+        completeMove(
+          context,
+          { ...snapshot, cursor: written },
+          move,
+          explainer(context, resolved.group, moved, disposition),
+        ),
       );
     }
     if (!update.isEmpty)

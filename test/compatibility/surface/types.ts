@@ -56,6 +56,9 @@ function typeWalker(surface: Surface, checker, build: string) {
   /** The alternatives of a type, with the likes of `Promise` and `Array` opened. */
   function formsOf(type) {
     if (type.isUnionType()) return type.getTypes().flatMap(formsOf);
+    // A generic type offers what its constraint does.
+    const constraint = (type.isConditionalType() || type.isTypeParameter()) && checker.getBaseConstraintOfType(type);
+    if (constraint) return formsOf(constraint);
     const isContainer = type.isTypeReference() && !isOwn(type.getSymbol());
     return isContainer ? checker.getTypeArguments(type).slice(0, 1).flatMap(formsOf) : [type];
   }

@@ -18,7 +18,7 @@ import { Reasons } from './reasons.tsx';
 import { t } from './strings.ts';
 import { Tasks } from './tasks.tsx';
 
-const NO_FILTERS = { topic: '', reason: '', member: '', from: '', to: '', id: '' };
+const NO_FILTERS = { topic: '', reason: '', pattern: '', search: '', member: '', from: '', to: '', id: '' };
 
 export default function DeadLettersPage(): ReactNode {
   const [{ group }] = useFilters({ group: '' });
@@ -54,6 +54,8 @@ function OfGroup({ name: group, mode, subscriptions }: ConsumerGroup): ReactNode
         {(mode === 'broadcast' || filters.member) && (
           <SearchBox label={t.member} value={filters.member} onChange={(member) => setFilters({ member })} />
         )}
+        <SearchBox label={t.search} value={filters.search} onChange={(search) => setFilters({ search })} />
+        <AppliedFilter label={t.pattern} value={filters.pattern} onChange={(pattern) => setFilters({ pattern })} />
         <AppliedFilter label={t.reason} value={filters.reason} onChange={(reason) => setFilters({ reason })} />
         <AppliedFilter label={messageWords.id} value={filters.id} onChange={() => setFilters({ id: '' })} />
         {filtered && (
@@ -70,9 +72,7 @@ function OfGroup({ name: group, mode, subscriptions }: ConsumerGroup): ReactNode
               <Empty title={filtered ? words.noMatch : t.none} />
             ) : (
               <>
-                {!id && (
-                  <Reasons group={group} filter={filter} counts={found} onChoose={(reason) => setFilters({ reason })} />
-                )}
+                {!id && <Reasons group={group} filter={filter} counts={found} onChoose={setFilters} />}
                 <DeadLetterList key={JSON.stringify(given)} group={group} filter={filter} id={id} />
               </>
             )

@@ -14,6 +14,8 @@ import { MessageDetails } from '../messages/details.tsx';
 import { Clipped, Preview, ViewButton } from '../messages/list.tsx';
 import { Trace } from '../messages/states.tsx';
 import { t as messageWords } from '../messages/strings.ts';
+import { ExportButton } from './export.tsx';
+import { consumerText, ThrownError } from './last-attempt.tsx';
 import { RunButtons } from './redrive-or-discard.tsx';
 import { t } from './strings.ts';
 
@@ -60,6 +62,7 @@ export function DeadLetterList({
               {ids.length > 0 ? t.selectNone : t.selectFirst(formatNumber(selectable.length))}
             </Button>
           )}
+          <ExportButton group={group} filter={{ ...filter, id }} />
         </>
       }
     >
@@ -102,10 +105,12 @@ export function DeadLetterList({
             facts={[
               [t.reason, open.reason],
               [t.attempts, open.attempts],
+              [t.consumer, open.consumer && consumerText(open.consumer)],
               [t.died, <Time key="died" at={open.deadAt} />],
               [t.expires, <Time key="expires" at={open.expiresAt} />],
             ]}
           >
+            {open.error && <ThrownError error={open.error} />}
             <Trace group={group} topic={open.topic} id={open.id} />
           </MessageDetails>
         )}

@@ -1,4 +1,4 @@
-import { Anchor } from '@mantine/core';
+import { Anchor, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { DeadLetterCounts, DeadLetterFilter } from '../../../shared/contract/dead-letters.ts';
 import { formatNumber, NONE } from '../../kit/format.ts';
@@ -11,15 +11,35 @@ interface ReasonsProps {
   readonly group: string;
   readonly filter: DeadLetterFilter;
   readonly counts: DeadLetterCounts;
-  readonly onChoose: (reason: string) => void;
+  readonly onChoose: (filter: DeadLetterFilter) => void;
+}
+
+type Row = DeadLetterCounts['patterns'][number];
+
+function filterOf({ pattern, reasons, example }: Row): DeadLetterFilter {
+  return reasons > 1 ? { pattern } : { reason: example };
 }
 
 export function Reasons({ group, filter, counts, onChoose }: ReasonsProps): ReactNode {
   const filtered = Object.keys(filter).length > 0;
-  const chooser = (reason: string): ReactNode => (
-    <Anchor component="button" type="button" inherit ta="start" className="wrapped" onClick={() => onChoose(reason)}>
-      {reason}
-    </Anchor>
+  const chooser = (row: Row): ReactNode => (
+    <>
+      <Anchor
+        component="button"
+        type="button"
+        inherit
+        ta="start"
+        className="wrapped"
+        onClick={() => onChoose(filterOf(row))}
+      >
+        {row.reasons > 1 ? row.pattern : row.example}
+      </Anchor>
+      {row.reasons > 1 && (
+        <Text size="xs" c="dimmed" className="wrapped">
+          {t.example(row.example)}
+        </Text>
+      )}
+    </>
   );
   return (
     <Section
@@ -35,14 +55,14 @@ export function Reasons({ group, filter, counts, onChoose }: ReasonsProps): Reac
     >
       <DataTable
         label={t.byReason}
-        rows={counts.reasons}
-        rowKey={({ reason }) => reason}
+        rows={counts.patterns}
+        rowKey={({ pattern }) => pattern}
         columns={[
-          { title: t.reason, cell: ({ reason }) => (reason ? chooser(reason) : NONE) },
+          { title: t.reason, cell: (row) => (row.example ? chooser(row) : NONE) },
           { title: t.count, cell: ({ count }) => formatNumber(count), numeric: true },
           {
-            cell: ({ reason }) =>
-              reason && <RunButtons group={group} which={{ ...filter, reason }} size="compact-xs" />,
+            cell: (row) =>
+              row.example && <RunButtons group={group} which={{ ...filter, ...filterOf(row) }} size="compact-xs" />,
           },
         ]}
       />

@@ -53,6 +53,8 @@ function Run({ group, which, kind, close, onDone }: RunProps & { kind: Kind; clo
     [words.group, group],
     [words.topic, which.topic],
     [t.reason, which.reason],
+    [t.pattern, which.pattern],
+    [t.search, which.search],
     [t.member, which.member],
     [t.from, which.from && formatTime(which.from)],
     [t.to, which.to && formatTime(which.to)],
