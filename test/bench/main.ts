@@ -12,6 +12,7 @@ import { benchCost, benchFanOut } from './cost.ts';
 import { benchDeduplication } from './deduplication.ts';
 import { benchDelayedRelease, benchExpiry } from './expiry.ts';
 import { benchExport, benchFailures, benchTyped } from './failures.ts';
+import { benchFairness } from './fairness.ts';
 import { benchIdle } from './idle.ts';
 import { benchLatency } from './latency.ts';
 import { benchLeases } from './leases.ts';
@@ -56,6 +57,7 @@ const benchmarks = {
   scaling: benchScaling,
   backlog: benchBacklog,
   'stuck-keys': benchStuckKeys,
+  fairness: benchFairness,
   crashes: benchCrashes,
   workers: benchWorkers,
   timers: benchTimers,

@@ -152,15 +152,15 @@ test('turning it off delivers the messages that were passed, as first attempts',
 
 test('push sends a lone job among the first 20, whether it came before the run or during it', async () => {
   const shop = await openPushShop({ subscription: { fair: true }, topic: { partitions: 4 } });
-  await publishInBatches(shop, [...of('big', 1000), ...of('early', 1)]);
+  await publishInBatches(shop, [...of('big', 400), ...of('early', 1)]);
   const running = shop.run();
-  await shop.world.advance(35);
+  while (shop.target.calls.length < 10) await shop.world.advance(5);
   await shop.publish(of('late', 1));
   const sent = () => keys(shop.target.calls.flatMap(({ messages }) => messages));
   const before = sent().length;
   await running;
-  expect(before).toBeLessThan(900);
-  expect(sent()).toHaveLength(1002);
+  expect(before).toBeLessThan(300);
+  expect(sent()).toHaveLength(402);
   expect(sent().indexOf('early')).toBeLessThan(2);
   expect(sent().indexOf('late') - before).toBeLessThan(20);
 });

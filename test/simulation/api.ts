@@ -29,6 +29,7 @@ import { pushJob } from '../../shared/push/job.ts';
 import type { MemberRequests } from '../../shared/push/member-requests.ts';
 import { runPush } from '../../shared/push/runner.ts';
 import { accessOperations } from './access-api.ts';
+import { busyKeyOperations, setUpBusyKey } from './actors/busy-key.ts';
 import { cronOperations } from './actors/crons.ts';
 import { expiryOperations } from './actors/expiry.ts';
 import { rateOperations, setUpRates } from './actors/rates.ts';
@@ -60,6 +61,7 @@ export const operations = {
   ...expiryOperations,
   ...letterOperations,
   ...rateOperations,
+  ...busyKeyOperations,
   ...sqsOperations,
   ...sleeperOperations,
   ...cronOperations,
@@ -131,6 +133,7 @@ export function invoke<Name extends Operation>(context: Context, operation: Name
 export async function setUp(context: Context, plan: Plan): Promise<{ topicId: string }> {
   if (plan.aside === 'letters') await setUpLetters(context);
   if (plan.rates) await setUpRates(context, plan);
+  if (plan.busyKey) await setUpBusyKey(context, plan);
   if (plan.wakeups) await setUpSleepers(context);
   if (plan.aside === 'sqs') await setUpSqs(context);
   const [{ name, partitions }, ...others] = plan.topics;

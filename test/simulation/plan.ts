@@ -97,6 +97,8 @@ export interface Plan {
   readonly spillSizes: SpillSizes;
   /** Whether consumers mostly take one message at a time, and pull again while they hold it. */
   readonly longJobs: boolean;
+  /** The setting of a further subscription, in which one key has a backlog. */
+  readonly busyKey?: 'fair' | 'limited' | undefined;
   /** Whether the writes of spills are a weak spot too. */
   readonly weakSpills: boolean;
   /** Whether messages expire, and releases have delays. */

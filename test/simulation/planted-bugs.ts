@@ -1,3 +1,4 @@
+import type { BatchGetItemOutput } from '@aws-sdk/client-dynamodb';
 import type { Call, Endpoint } from '../../functions/http/endpoint.ts';
 import type { Outbound } from '../../shared/context/outbound.ts';
 import type { pullRoutes } from '../../shared/contract/delivery.ts';
@@ -161,6 +162,16 @@ export const plantedBugs: readonly PlantedBug[] = [
       if (!batch) return send();
       const envelopes = (await decodeBatch(Buffer.from(batch))).map((each) => ({ ...each, expiresAt: undefined }));
       return send({ ...input, Item: { ...input.Item, d: { B: await encodeBatch(envelopes) } } });
+    },
+  },
+  {
+    name: 'a fair pull does not read whose turn it is',
+    symptom: 'unfair',
+    bug: async (_call, send) => {
+      const output = await send();
+      const tables = Object.values((output as BatchGetItemOutput).Responses ?? {});
+      for (const items of tables) items.splice(0, items.length, ...items.map(({ turn: _turn, ...item }) => item));
+      return output;
     },
   },
   { name: 'timers fire before they are due', symptom: 'early', bug: forgetting(/^sk$/, under('due#')) },

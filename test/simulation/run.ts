@@ -12,6 +12,7 @@ import { collectAudiences } from './evidence/audience.ts';
 import { collectSent } from './evidence/messages.ts';
 import { Network } from './faults.ts';
 import { History, settledAt } from './history.ts';
+import { withKeyPolicies } from './key-policies.ts';
 import { makePlan, type Plan } from './plan.ts';
 import type { PlantedBug } from './planted-bugs.ts';
 import { PushFunction } from './push/function.ts';
@@ -41,7 +42,7 @@ export async function runSeed(
   { narrated = false, bug, outbound, endpoint }: RunOptions = {},
 ): Promise<Run> {
   const random = new SeededRandom(seed);
-  const plan = withRates(makePlan(random), seed);
+  const plan = withKeyPolicies(withRates(makePlan(random), seed), seed);
   const world = createWorld({
     seed,
     webSockets: plan.wakeups !== undefined,

@@ -1,5 +1,6 @@
 /** Who acts in a run, what is checked after it, and what must have happened. A new feature adds its lines here. */
 import type { Actor } from './actors/actor.ts';
+import { busyKeyWorkers } from './actors/busy-key.ts';
 import { consumers } from './actors/consumers.ts';
 import { expiredDropper } from './actors/expiry.ts';
 import { grower } from './actors/grower.ts';
@@ -28,6 +29,7 @@ import {
 } from './checks/delivery.ts';
 import { expiredAreCountedOnce, neverLate } from './checks/expiry.ts';
 import { keyOrder } from './checks/key-order.ts';
+import { keyLimitHolds, keysTakeTurns, limitSpansPartitions } from './checks/keys.ts';
 import { onceInAnAnswer, oneLease, staleReceipts } from './checks/leases.ts';
 import { appendOrder, storedOnce, wholePages } from './checks/log.ts';
 import { drains, onlyPassingErrors } from './checks/progress.ts';
@@ -54,6 +56,7 @@ export const actors: readonly Actor[] = [
   sleepers,
   rates,
   expiredDropper,
+  busyKeyWorkers,
 ];
 
 export const checks: readonly Check[] = [
@@ -73,6 +76,9 @@ export const checks: readonly Check[] = [
   onceInAnAnswer,
   staleReceipts,
   keyOrder,
+  keyLimitHolds,
+  limitSpansPartitions,
+  keysTakeTurns,
   neverEarly,
   neverLate,
   expiredAreCountedOnce,
@@ -151,6 +157,8 @@ export const requiredBranches: readonly string[] = [
   'ack piggybacked on a lease',
   'lease lost',
   'lease narrowed',
+  'lease over a key limit',
+  'lone jobs took their turns',
   'move completed by a pull',
   'pull cut short',
   'resize barrier',

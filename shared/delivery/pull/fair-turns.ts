@@ -6,6 +6,15 @@ import type { Candidate, KeyCounts } from './key-policy.ts';
 import type { PullBudget } from './message-selector.ts';
 
 const NO_TURN: Turn = { count: 0, keyHash: 0 };
+const HASHES = 2 ** 32;
+
+/** What a pull knows of the whole subscription. */
+interface SubscriptionState {
+  readonly inFlight: KeyCounts;
+  readonly cursors: readonly Cursor[];
+  /** How many partitions keys are routed to. */
+  readonly partitions: number;
+}
 
 export interface FairChoice<T> {
   /** In the order in which they should be handled. */
@@ -15,18 +24,21 @@ export interface FairChoice<T> {
 
 /**
  * Chooses a fair pull's messages. The key with the fewest in flight gives its oldest message, which then counts as in
- * flight, and so on. Keys with equally many take turns in the order of their hashes, going on after the key that was
+ * flight, and so on. Keys with equally many take turns in a fixed order, going on after the key that was
  * served last. Every fair lease records that key in its cursor, so turns rotate even when nothing stays in flight.
  */
 export function chooseFairly<T extends Candidate>(
   candidates: readonly T[],
-  { inFlight, cursors }: { inFlight: KeyCounts; cursors: readonly Cursor[] },
+  { inFlight, cursors, partitions }: SubscriptionState,
   budget: Pick<PullBudget, 'messages' | 'bytes' | 'empty'>,
 ): FairChoice<T> {
   const last = cursors.reduce((latest, { turn = NO_TURN }) => (turn.count > latest.count ? turn : latest), NO_TURN);
+  // The keys of one partition are neighbours, so that a pull writes to few cursors.
+  const placeOf = (hash: number): number => (hash % partitions) * HASHES + hash;
+  const places = partitions * HASHES;
   const queue = [...groupBy(candidates, ({ message }) => message.orderingKey)]
     .flatMap(([key, waiting]) => {
-      const distance = (crc32(key) - last.keyHash - 1) >>> 0;
+      const distance = (placeOf(crc32(key)) - placeOf(last.keyHash) - 1 + places) % places;
       const busy = inFlight.get(key) ?? 0;
       return waiting
         .slice(0, budget.messages)

@@ -87,12 +87,17 @@ export interface Candidate {
   readonly alone: boolean;
 }
 
-/** Takes nothing, and so sees the whole lookahead. It adds to `found` whatever `inner` would have taken. */
-export function listCandidates(inner: KeyPolicy, found: Candidate[]): KeyPolicy {
+/** Takes nothing, and so sees the whole lookahead. It adds to `found` what `inner` would take, up to `perKey` of a key. */
+export function listCandidates(inner: KeyPolicy, found: Candidate[], perKey: number): KeyPolicy {
+  const counts = new Map<string, number>();
   return {
     admits: (message) => inner.admits(message),
     takes: (message, alone) => {
-      if (inner.takes(message, alone)) found.push({ message, alone });
+      const count = counts.get(message.orderingKey) ?? 0;
+      if (count < perKey && inner.takes(message, alone)) {
+        counts.set(message.orderingKey, count + 1);
+        found.push({ message, alone });
+      }
       return false;
     },
     leaveOut: (message) => {

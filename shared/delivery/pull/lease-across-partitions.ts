@@ -7,6 +7,8 @@ import { isCancelled } from '../../context/request.ts';
 import { groupBy } from '../../lib/collections.ts';
 import { inParallel } from '../../lib/concurrency.ts';
 import { shuffled } from '../../lib/random.ts';
+import { writablePartitions } from '../../model/partitioner.ts';
+import type { TopicRecord } from '../../model/records.ts';
 import { backoff } from '../../storage/retry.ts';
 import { hasWork } from '../cursor/maintain-cursor.ts';
 import { type PartitionSnapshot, readSnapshots } from '../cursor/partition-snapshot.ts';
@@ -93,12 +95,13 @@ class Round {
 
   /** Returns false if it is worth reading the cursors again. */
   async lease(): Promise<boolean> {
-    if (this.#all[0]?.snapshot.resolved.subscription.settings.fair) return this.#leaseInTurns();
+    const resolved = this.#all[0]?.snapshot.resolved;
+    if (resolved?.subscription.settings.fair) return this.#leaseInTurns(resolved.topic);
     for (const partition of this.#withWork) await this.#leaseFrom(partition);
     return true;
   }
 
-  async #leaseInTurns(): Promise<boolean> {
+  async #leaseInTurns(topic: TopicRecord): Promise<boolean> {
     const context = this.#context;
     const { budget, messages } = this.#batch;
     const searched = await inParallel(this.#withWork, async (partition) => {
@@ -106,10 +109,13 @@ class Round {
       return { partition, ...(await findCandidates(context, partition.snapshot, request)) };
     });
     const { chosen, turn } = chooseFairly(
-      searched.flatMap(({ partition, candidates }) => candidates.map((candidate) => ({ ...candidate, partition }))),
+      searched.flatMap(({ partition, candidates }) =>
+        candidates.map(({ message, alone }) => ({ message, alone, partition })),
+      ),
       {
         inFlight: countByKey(this.#all.flatMap(({ inFlight }) => inFlight)),
         cursors: this.#all.map(({ snapshot }) => snapshot.cursor),
+        partitions: Math.max(1, writablePartitions(topic).length),
       },
       budget,
     );

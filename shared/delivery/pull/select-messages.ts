@@ -83,14 +83,16 @@ export function selectByKey(
   return selectInLookahead(context, snapshot, { ...request, budget }, (keys) => onlyOffsets(keys, offsets));
 }
 
-/** Every message in the lookahead that `selectByKey` could take, given room. The selection itself takes none. */
+/** For each key in the lookahead, the messages that `selectByKey` could take. The selection itself takes none. */
 export async function findCandidates(
   context: Context,
   snapshot: PartitionSnapshot,
   request: SelectionRequest,
 ): Promise<{ candidates: Candidate[]; selection: Selection | undefined }> {
   const candidates: Candidate[] = [];
-  const selection = await selectInLookahead(context, snapshot, request, (keys) => listCandidates(keys, candidates));
+  const selection = await selectInLookahead(context, snapshot, request, (keys) =>
+    listCandidates(keys, candidates, request.budget.messages),
+  );
   return { candidates, selection };
 }
 
