@@ -13,6 +13,7 @@ import { benchDeduplication } from './deduplication.ts';
 import { benchDelayedRelease, benchExpiry } from './expiry.ts';
 import { benchExport, benchFailures, benchTyped } from './failures.ts';
 import { benchFairness } from './fairness.ts';
+import { benchFilters } from './filters.ts';
 import { benchIdle } from './idle.ts';
 import { benchLatency } from './latency.ts';
 import { benchLeases } from './leases.ts';
@@ -35,6 +36,7 @@ const benchmarks = {
   cost: benchCost,
   bytes: benchBytes,
   'fan-out': benchFanOut,
+  filters: benchFilters,
   sources: benchSources,
   deduplication: benchDeduplication,
   idle: benchIdle,

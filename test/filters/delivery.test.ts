@@ -12,8 +12,8 @@ const totals = (messages) => messages.map(({ body }) => JSON.parse(body).total);
 const setFilter = ({ context }, filter) =>
   updateSubscription(context, system, { group: 'billing', topic: 'orders' }, { filter });
 
-describe.each([false, true])('a filter (ordered: %s)', (ordered) => {
-  const open = (filter, more = {}) => openShop({ subscription: { filter, ordered, retryDelaySeconds: 0, ...more } });
+describe.each([{}, { ordered: true }, { fair: true }])('a filter with %j', (kind) => {
+  const open = (filter, more = {}) => openShop({ subscription: { filter, ...kind, retryDelaySeconds: 0, ...more } });
 
   test('delivers only the matches, unaltered, and leaves no lag', async () => {
     const shop = await open(over(100), { tags: ['paid'] });
@@ -50,7 +50,7 @@ describe.each([false, true])('a filter (ordered: %s)', (ordered) => {
     const shop = await open(over(100));
     await shop.publish(orders([101, 50, 102, 300, 150], { key: 'k' }));
     const held = await shop.pull({ max: 1 });
-    if (ordered) expect(await shop.pull()).toEqual([]);
+    if (kind.ordered) expect(await shop.pull()).toEqual([]);
     await setFilter(shop, over(200));
     expect(await shop.ack(held)).toEqual([]);
     expect(totals(await shop.pull({ max: 1 }))).toEqual([300]);
@@ -62,7 +62,7 @@ describe.each([false, true])('a filter (ordered: %s)', (ordered) => {
     expect(await shop.drain()).toHaveLength(5);
   });
 
-  test('that matches little works through a backlog on slow storage, reading each blob once', async () => {
+  test('that matches little works through a backlog on slow storage, each pull within its time', async () => {
     const shop = await open({ headers: { rush: ['yes'] } });
     await publishSingly(shop, 150, (n) => noise(6000, { headers: { rush: n === 149 ? 'yes' : 'no' } }));
     const pulls = [];
@@ -79,6 +79,13 @@ describe.each([false, true])('a filter (ordered: %s)', (ordered) => {
     await publishSingly(shop, 20, (n) => noise(6000, { key: n % 4 ? 'b' : 'a' }));
     expect(await timedPuller(shop)({})).toMatchObject({ messages: { length: 5 }, blobGets: 5 });
   });
+});
+
+test('a filter with { fair: true } leaves no lag when nothing matches', async () => {
+  const shop = await openShop({ topic: { partitions: 2 }, subscription: { filter: over(100), fair: true } });
+  await shop.publish([0, 1].flatMap((partition) => orders([1, 2], { partition })));
+  expect(await shop.pull()).toEqual([]);
+  expect(await shop.lag()).toMatchObject({ lag: 0 });
 });
 
 test('groups and broadcast members that share a process each get their own matches', async () => {

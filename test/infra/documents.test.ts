@@ -93,3 +93,16 @@ test("a declared cron is checked at synthesis, and a test queue's clock runs eac
   });
   expect(() => reports.addCron('never', { cron: '0 0 30 2 *', message: { body: '' } })).toThrow('never run');
 });
+
+test('a declared filter reaches the template unchanged, and a bad one fails with its path', () => {
+  const { stack, headrace } = attached();
+  const group = new HeadraceGroup(stack, 'Billing', { headrace, name: 'billing' });
+  const filter = { body: { coupon: [null, '', false], total: [{ numeric: ['>', 100] }] } };
+  group.subscribe('orders', { filter });
+  const declared = Object.values(Template.fromStack(stack).toJSON().Resources as Record<string, { Properties }>).find(
+    ({ Properties }) => Properties.Kind === 'subscription',
+  );
+  expect(JSON.parse(declared.Properties.Json).filter).toEqual(filter);
+  expect(headrace.toDocument().groups[0].subscriptions[0].filter).toEqual(filter);
+  expect(() => group.subscribe('refunds', { filter: { body: { total: [] } } })).toThrow('filter.body.total: list at');
+});

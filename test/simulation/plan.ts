@@ -82,6 +82,8 @@ export interface Plan {
   /** `TOPIC` is the first. */
   readonly topics: [TopicPlan, ...TopicPlan[]];
   readonly grows: boolean;
+  /** Whether the subscriptions have filters; see filters.ts. */
+  readonly filtered?: boolean;
   readonly keys: string[];
   readonly groups: GroupPlan[];
   readonly upkeep: Upkeep;

@@ -174,6 +174,15 @@ export const plantedBugs: readonly PlantedBug[] = [
       return output;
     },
   },
+  {
+    name: "a pull overlooks a filter's second condition",
+    symptom: 'unfiltered',
+    bug: async (call, send) => {
+      const output = await send();
+      const json = output.Item?.json?.S;
+      return json ? { Item: { ...output.Item, json: { S: json.replaceAll(',"count":[2]', '') } } } : output;
+    },
+  },
   { name: 'timers fire before they are due', symptom: 'early', bug: forgetting(/^sk$/, under('due#')) },
   {
     name: 'a message is finished though its dead letter was not written',

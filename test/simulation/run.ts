@@ -11,6 +11,7 @@ import { runCronStory } from './cron-story.ts';
 import { collectAudiences } from './evidence/audience.ts';
 import { collectSent } from './evidence/messages.ts';
 import { Network } from './faults.ts';
+import { withFilters } from './filters.ts';
 import { History, settledAt } from './history.ts';
 import { withKeyPolicies } from './key-policies.ts';
 import { makePlan, type Plan } from './plan.ts';
@@ -42,7 +43,7 @@ export async function runSeed(
   { narrated = false, bug, outbound, endpoint }: RunOptions = {},
 ): Promise<Run> {
   const random = new SeededRandom(seed);
-  const plan = withKeyPolicies(withRates(makePlan(random), seed), seed);
+  const plan = withFilters(withKeyPolicies(withRates(makePlan(random), seed), seed), seed);
   const world = createWorld({
     seed,
     webSockets: plan.wakeups !== undefined,

@@ -3,6 +3,7 @@ import type { Actor } from './actors/actor.ts';
 import { busyKeyWorkers } from './actors/busy-key.ts';
 import { consumers } from './actors/consumers.ts';
 import { expiredDropper } from './actors/expiry.ts';
+import { filterEditor } from './actors/filter-editor.ts';
 import { grower } from './actors/grower.ts';
 import { jobs } from './actors/jobs.ts';
 import { operator } from './actors/operator.ts';
@@ -28,6 +29,7 @@ import {
   unstartedSurvive,
 } from './checks/delivery.ts';
 import { expiredAreCountedOnce, neverLate } from './checks/expiry.ts';
+import { filtersHold } from './checks/filters.ts';
 import { keyOrder } from './checks/key-order.ts';
 import { keyLimitHolds, keysTakeTurns, limitSpansPartitions } from './checks/keys.ts';
 import { onceInAnAnswer, oneLease, staleReceipts } from './checks/leases.ts';
@@ -57,6 +59,7 @@ export const actors: readonly Actor[] = [
   rates,
   expiredDropper,
   busyKeyWorkers,
+  filterEditor,
 ];
 
 export const checks: readonly Check[] = [
@@ -79,6 +82,7 @@ export const checks: readonly Check[] = [
   keyLimitHolds,
   limitSpansPartitions,
   keysTakeTurns,
+  filtersHold,
   neverEarly,
   neverLate,
   expiredAreCountedOnce,
@@ -130,6 +134,7 @@ export const requiredBranches: readonly string[] = [
   'shared blob read in part',
   'whole pull acked in the next',
   'start reported',
+  'filter edited',
   'batch left to fill',
   'rate limit reached',
   'tokens returned',

@@ -1,5 +1,6 @@
 import { isoTime } from '../../../shared/contract/fields.ts';
 import type { NewMessage } from '../../../shared/contract/messages.ts';
+import { orderBody } from '../filters.ts';
 import { TAGS, type TopicPlan } from '../plan.ts';
 import type { Actor, Stage } from './actor.ts';
 import { giveDeduplicationIds } from './deduplication.ts';
@@ -13,7 +14,8 @@ const BULKY_BYTES = 900;
 function makeMessage(stage: Stage, topic: TopicPlan, label: string, bulky: boolean): NewMessage {
   const { random, plan, now } = stage;
   const message: NewMessage = someExpiry(stage);
-  if (!bulky && random.chance(0.85)) message.body = `${label} é😀 {"id":9007199254740993}`;
+  if (plan.filtered && !bulky && random.chance(0.7)) message.body = orderBody(random, label);
+  else if (!bulky && random.chance(0.85)) message.body = `${label} é😀 {"id":9007199254740993}`;
   else {
     const bytes = random.bytes(bulky ? BULKY_BYTES : random.chance(0.3) ? BLOB_BYTES : 20);
     message.bodyBase64 = Buffer.concat([Buffer.from(`${label} `), bytes]).toString('base64');

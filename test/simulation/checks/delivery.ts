@@ -1,7 +1,7 @@
 import { everyDelivery, isDead, rivalsOf } from '../evidence/audience.ts';
 import { maybeFinished, maybeRemovedUnder, mayExpire } from '../evidence/expiry.ts';
 import { cameInTime, rightful } from '../evidence/leases.ts';
-import { expiryOf, isScheduled, isStored, isWanted } from '../evidence/messages.ts';
+import { expiryOf, hasWantedTag, isScheduled, isStored, isWanted } from '../evidence/messages.ts';
 import { maybeTwinned, owedSince, soughtBetween } from '../evidence/seeks.ts';
 import type { Evidence } from './check.ts';
 
@@ -16,7 +16,8 @@ export function* nothingVanishes({ plan, history, sent: all, audiences, snapshot
     for (const sent of [...all.values()].filter(isStored)) {
       const deliveries = audience.deliveries.get(sent.label) ?? [];
       if (!isWanted(audience.subscription, sent)) {
-        if (deliveries.length > 0) yield `unwanted: ${audience.name} got ${sent.label}, which its tags exclude`;
+        if (deliveries.length > 0 && !hasWantedTag(audience.subscription, sent))
+          yield `unwanted: ${audience.name} got ${sent.label}, which its tags exclude`;
         continue;
       }
       if (!snapshot.drained || maybeFinished(audience, sent)) continue;

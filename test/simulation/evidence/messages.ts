@@ -1,4 +1,5 @@
 import type { Message, NewMessage } from '../../../shared/contract/messages.ts';
+import { passesFilter } from '../filters.ts';
 import type { Call, History } from '../history.ts';
 import { labelOf } from '../labels.ts';
 import type { SubscriptionPlan } from '../plan.ts';
@@ -58,7 +59,11 @@ export function isScheduled({ message }: Sent): boolean {
   return message.delaySeconds !== undefined || message.deliverAt !== undefined;
 }
 
-export function isWanted({ tags }: SubscriptionPlan, { message }: Sent): boolean {
+export function isWanted(subscription: SubscriptionPlan, sent: Sent): boolean {
+  return hasWantedTag(subscription, sent) && passesFilter(subscription.filter, sent.message);
+}
+
+export function hasWantedTag({ tags }: SubscriptionPlan, { message }: Sent): boolean {
   return tags.length === 0 || tags.includes(message.tag ?? '');
 }
 
