@@ -2,17 +2,24 @@ import * as z from 'zod';
 import { limits } from './limits.ts';
 
 export type Scalar = string | number | boolean | null;
-export type Comparison = '=' | '<' | '<=' | '>' | '>=';
 export type PatternPath = readonly (string | number)[];
 
-/** One entry of a field's list in a pattern. The list's plain values together make one `equals`. */
+interface NumericRange {
+  readonly min: number;
+  readonly max: number;
+  readonly includesMin: boolean;
+  readonly includesMax: boolean;
+}
+
+/** One entry of a field's list in a pattern. The list's plain values make one `equals`, and its ranges one `cidr`. */
 export type Operator =
   | { readonly kind: 'equals'; readonly values: readonly Scalar[] }
   | { readonly kind: 'prefix' | 'suffix'; readonly text: string; readonly ignoreCase: boolean }
-  | { readonly kind: 'equals-ignore-case' | 'cidr'; readonly text: string }
+  | { readonly kind: 'equals-ignore-case'; readonly text: string }
+  | { readonly kind: 'cidr'; readonly ranges: readonly string[] }
   /** `pieces` is the literal text before, between and after the stars. */
   | { readonly kind: 'wildcard'; readonly pieces: readonly string[] }
-  | { readonly kind: 'numeric'; readonly bounds: readonly (readonly [Comparison, number])[] }
+  | ({ readonly kind: 'numeric' } & NumericRange)
   | { readonly kind: 'exists'; readonly exists: boolean }
   | { readonly kind: 'anything-but'; readonly operators: readonly Operator[] };
 
@@ -33,7 +40,11 @@ export function parseOperators(list: readonly unknown[], path: PatternPath): Ope
   if (list.length === 0) throw new PatternError(path, 'list at least one value');
   const values = list.filter(isScalar);
   const operators = list.flatMap((entry, index) => (isScalar(entry) ? [] : parseOperator(entry, [...path, index])));
-  return values.length > 0 ? [{ kind: 'equals', values }, ...operators] : operators;
+  const ranges = operators.flatMap((each) => (each.kind === 'cidr' ? each.ranges : []));
+  const merged: Operator[] = operators.filter(({ kind }) => kind !== 'cidr');
+  if (values.length > 0) merged.unshift({ kind: 'equals', values });
+  if (ranges.length > 0) merged.push({ kind: 'cidr', ranges });
+  return merged;
 }
 
 export function isJsonObject(value: unknown): value is Record<string, unknown> {
@@ -68,9 +79,9 @@ function operatorOf(kind: string, operand: unknown, path: PatternPath): Operator
     case 'wildcard':
       return { kind, pieces: wildcardPieces(textOf(operand, path), path) };
     case 'numeric':
-      return { kind, bounds: numericBounds(operand, path) };
+      return { kind, ...numericRange(operand, path) };
     case 'cidr':
-      if (z.cidrv4().or(z.cidrv6()).safeParse(operand).success) return { kind, text: operand as string };
+      if (z.cidrv4().or(z.cidrv6()).safeParse(operand).success) return { kind, ranges: [operand as string] };
       throw new PatternError(path, 'give a range such as 10.0.0.0/24 or 2001:db8::/32');
     case 'exists':
       if (typeof operand === 'boolean') return { kind, exists: operand };
@@ -114,20 +125,16 @@ function wildcardPieces(text: string, path: PatternPath): string[] {
   return pieces;
 }
 
-function numericBounds(operand: unknown, path: PatternPath): [Comparison, number][] {
+function numericRange(operand: unknown, path: PatternPath): NumericRange {
   const list = Array.isArray(operand) ? operand : [];
-  const bounds = (list.length > 2 ? [list.slice(0, 2), list.slice(2)] : [list]) as [Comparison, number][];
-  const [lower, upper] = [
-    ['>', '>='],
-    ['<', '<='],
-  ].map((signs) => bounds.find(([sign]) => signs.includes(sign))?.[1]);
-  const hasSigns =
-    bounds.length === 1
-      ? list[0] === '=' || (lower ?? upper) !== undefined
-      : lower !== undefined && upper !== undefined;
-  if (!hasSigns || !bounds.every((bound) => bound.length === 2 && Number.isFinite(bound[1])))
+  const bounds = list.length > 2 ? [list.slice(0, 2), list.slice(2)] : [list];
+  const find = (...signs: string[]): unknown[] | undefined => bounds.find(([sign]) => signs.includes(sign));
+  const [lower, upper] = [find('>', '>=', '='), find('<', '<=', '=')];
+  const isValid = (bound: unknown[]): boolean =>
+    (bound === lower || bound === upper) && bound.length === 2 && Number.isFinite(bound[1]);
+  if (!bounds.every(isValid) || (bounds.length > 1 && find('=')))
     throw new PatternError(path, 'give a comparison such as ["=", 5], or a range such as [">", 0, "<=", 5]');
-  if ((lower ?? -Infinity) >= (upper ?? Infinity))
-    throw new PatternError(path, 'the lower bound must be less than the upper bound');
-  return bounds;
+  const [min, max] = [Number(lower?.[1] ?? -Infinity), Number(upper?.[1] ?? Infinity)];
+  if (lower !== upper && min >= max) throw new PatternError(path, 'the lower bound must be less than the upper bound');
+  return { min, max, includesMin: lower?.[0] !== '>', includesMax: upper?.[0] !== '<' };
 }

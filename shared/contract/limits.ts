@@ -49,7 +49,8 @@ export const limits = {
   filterBytes: 4 * KIB,
   /** A sync request has a filter 6 levels down, which leaves this much of `jsonDepth`. */
   filterDepth: 10,
-  filterConditions: 500,
+  filterConditions: 256,
+  filterStepsPerByte: 8,
   /** Node finds text of up to this length in linear time. */
   filterWildcardCharacters: 250,
   membersPerGroup: 1000,

@@ -1,7 +1,8 @@
 import { type Clause, type FilterPattern, parsePattern } from '../contract/filter-pattern.ts';
+import { limits } from '../contract/limits.ts';
 import { digest } from '../lib/digest.ts';
 import { mayContain } from './bloom-filter.ts';
-import { clauseTest, NO_MATCH, UNREADABLE } from './clause-test.ts';
+import { eventTest, UNREADABLE } from './clause-test.ts';
 import type { Envelope } from './message.ts';
 
 export type MessageContent = Pick<Envelope, 'key' | 'tag' | 'headers' | 'body'>;
@@ -14,6 +15,8 @@ export interface MessageFilter {
   /** False if a segment with this Bloom filter lacks the keys or tags that the pattern requires. */
   mayMatch(bloomFilter: Buffer | undefined): boolean;
 }
+
+const MIN_STEPS = 100_000;
 
 const compiled = new WeakMap<FilterPattern, MessageFilter>();
 const utf8 = new TextDecoder('utf-8', { fatal: true });
@@ -30,7 +33,7 @@ export function isJson(body: Buffer): boolean {
 
 function compile(pattern: FilterPattern): MessageFilter {
   const clause = parsePattern(pattern);
-  const test = clauseTest(clause);
+  const test = eventTest(clause);
   return {
     id: digest(JSON.stringify(pattern), 32),
     matches({ key, tag, headers, body }): boolean {
@@ -44,7 +47,7 @@ function compile(pattern: FilterPattern): MessageFilter {
           return json;
         },
       };
-      return test([event]) !== NO_MATCH;
+      return test(event, MIN_STEPS + limits.filterStepsPerByte * body.length);
     },
     mayMatch: (bloomFilter) => mayMatch(clause, bloomFilter),
   };

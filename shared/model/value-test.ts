@@ -1,21 +1,17 @@
 import { BlockList, isIP } from 'node:net';
-import type { Comparison, Operator, Scalar } from '../contract/filter-operators.ts';
+import type { Operator, Scalar } from '../contract/filter-operators.ts';
 
 type Test<Value> = (value: Value) => boolean;
 
 const LONGEST_ADDRESS = 45;
-const COMPARE: Record<Comparison, (value: number, bound: number) => boolean> = {
-  '=': (value, bound) => value === bound,
-  '<': (value, bound) => value < bound,
-  '<=': (value, bound) => value <= bound,
-  '>': (value, bound) => value > bound,
-  '>=': (value, bound) => value >= bound,
-};
 
 /** Whether a value that is present satisfies any of the operators. */
 export function valueTest(operators: readonly Operator[]): Test<Scalar> {
   const tests = operators.map(testOf);
-  return (value) => tests.some((test) => test(value));
+  return (value) => {
+    for (const test of tests) if (test(value)) return true;
+    return false;
+  };
 }
 
 function testOf(operator: Operator): Test<Scalar> {
@@ -30,9 +26,13 @@ function testOf(operator: Operator): Test<Scalar> {
       const isExcluded = valueTest(operator.operators);
       return (value) => !isExcluded(value);
     }
-    case 'numeric':
+    case 'numeric': {
+      const { min, max, includesMin, includesMax } = operator;
       return (value) =>
-        typeof value === 'number' && operator.bounds.every(([sign, bound]) => COMPARE[sign](value, bound));
+        typeof value === 'number' &&
+        (includesMin ? value >= min : value > min) &&
+        (includesMax ? value <= max : value < max);
+    }
     case 'equals-ignore-case': {
       const text = foldCase(operator.text);
       return ofText((value) => value.length <= text.length && foldCase(value) === text);
@@ -48,7 +48,7 @@ function testOf(operator: Operator): Test<Scalar> {
     case 'wildcard':
       return ofText(wildcardTest(operator.pieces));
     case 'cidr':
-      return ofText(rangeTest(operator.text));
+      return ofText(addressTest(operator.ranges));
   }
 }
 
@@ -77,11 +77,20 @@ function wildcardTest([first = '', ...middle]: readonly string[]): Test<string> 
   };
 }
 
-function rangeTest(cidr: string): Test<string> {
-  const [address = '', bits] = cidr.split('/');
-  const version = isIP(address);
-  const family = version === 4 ? 'ipv4' : 'ipv6';
-  const range = new BlockList();
-  range.addSubnet(address, Number(bits), family);
-  return (value) => value.length <= LONGEST_ADDRESS && isIP(value) === version && range.check(value, family);
+/** One list of ranges, so that an address is parsed once. */
+function addressTest(cidrs: readonly string[]): Test<string> {
+  const lists = { ipv4: new BlockList(), ipv6: new BlockList() };
+  for (const [address = '', bits] of cidrs.map((cidr) => cidr.split('/'))) {
+    const family = familyOf(address) ?? 'ipv6';
+    lists[family].addSubnet(address, Number(bits), family);
+  }
+  return (value) => {
+    const family = familyOf(value);
+    return family !== undefined && lists[family].check(value, family);
+  };
+}
+
+function familyOf(text: string): 'ipv4' | 'ipv6' | undefined {
+  const version = text.length > LONGEST_ADDRESS ? 0 : isIP(text);
+  return version === 4 ? 'ipv4' : version === 6 ? 'ipv6' : undefined;
 }

@@ -7,7 +7,7 @@ import { events } from './events.ts';
 import { KEY, lambda } from './lambda.ts';
 
 const BATCH = 100;
-const MESSAGES = 20_000;
+const MESSAGES = 10_000;
 const FILTERS = {
   'no filter': null,
   'all match': { body: { type: [{ prefix: 'order.' }] } },
@@ -57,15 +57,14 @@ function timed(name, pattern, bodies) {
 
 /** What consuming 1 KB events in batches of 100 costs with a filter and without, and the time that matching takes. */
 export async function benchFilters() {
-  await measure('all match', true);
   const rows = [];
   for (const keepsUp of [true, false]) for (const name of Object.keys(FILTERS)) rows.push(await measure(name, keepsUp));
   const longList = `{"a":[${'0,'.repeat(limits.messageBytes / 2 - 5)}0]}`;
-  const ranges = Array.from({ length: 190 }, (_, n) => ({ numeric: ['>', n] }));
+  const $or = Array.from({ length: limits.filterConditions - 1 }, (_, n) => ({ a: [n + 1] }));
   console.table([
     timed('1 KB events', FILTERS['few match'], events(MESSAGES)),
-    timed('4 MiB list, one comparison', { body: { a: ranges.slice(0, 1) } }, [longList]),
-    timed('4 MiB list, 190 comparisons', { body: { a: ranges } }, [longList]),
+    timed('4 MiB list of digits, one condition', { body: $or[0] }, [longList]),
+    timed('4 MiB list of digits, the most conditions', { body: { $or } }, [longList]),
   ]);
   return rows;
 }

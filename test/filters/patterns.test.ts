@@ -92,6 +92,8 @@ test.each([
   [{ items: { count: [6], gift: ABSENT } }, CART, true],
   [{ items: { count: [1], gift: ABSENT } }, CART, false],
   [{ sku: ['mug'] }, CART.items, true],
+  [[{ cidr: '10.0.0.0/8' }, { cidr: '::/0' }, { cidr: '11.0.0.0/8' }], '11.0.0.1', true],
+  [[{ cidr: '10.0.0.0/8' }, { cidr: '::/0' }], '11.0.0.1', false],
   [['text'], 'text', true],
   [[null], null, true],
   [{ constructor: [{ exists: true }] }, {}, false],
@@ -156,6 +158,12 @@ describe('a body', () => {
     expect(matchesRaw({ body: { a: [1] } }, '{"__proto__":{"a":1}}')).toBe(false);
   });
 
+  test('of long arrays is decided by 16 conditions, and is let through by more once their steps are used', () => {
+    const anyOf = (length) => ({ $or: Array.from({ length }, (_, n) => ({ body: [n + 1] })) });
+    const zeros = JSON.stringify(Array(20_000).fill(0));
+    expect([16, 100].map((count) => matchesRaw(anyOf(count), zeros))).toEqual([false, true]);
+  });
+
   test('may be nested very deeply, or be built against a wildcard', () => {
     const depth = 100_000;
     expect(matchesRaw({ body: { a: [1] } }, `${'['.repeat(depth)}{"a":1}${']'.repeat(depth)}`)).toBe(true);
@@ -207,7 +215,7 @@ test.each([
   [{ key: ['é'.repeat(2048)] }, 'filter', '4096 bytes'],
   [{ body: nested(9) }, `filter.body${'.a'.repeat(9)}`, '10 deep'],
   [{ [`body${'.a'.repeat(10)}`]: [1] }, `filter.body${'.a'.repeat(10)}`, '10 deep'],
-  [{ ...eight('body.a'), body: { ...eight('b.c'), b: eight('d') } }, 'filter', '500 conditions'],
+  [{ ...eight('body.a'), body: { ...eight('b.c'), b: eight('d') } }, 'filter', '256 conditions'],
 ])('bad pattern %# is refused with its path', (filter, field, fix) => {
   expect(() => validate(subscriptionSettings.partial(), { filter })).toThrow(
     expect.objectContaining({ code: 'invalid_request', field, message: expect.stringContaining(fix as string) }),

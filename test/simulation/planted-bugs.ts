@@ -177,7 +177,7 @@ export const plantedBugs: readonly PlantedBug[] = [
   {
     name: "a pull overlooks a filter's second condition",
     symptom: 'unfiltered',
-    bug: async (call, send) => {
+    bug: async (_call, send) => {
       const output = await send();
       const json = output.Item?.json?.S;
       return json ? { Item: { ...output.Item, json: { S: json.replaceAll(',"count":[2]', '') } } } : output;

@@ -45,6 +45,8 @@ const limitMeanings: Record<keyof typeof limits, string> = {
   filterDepth: "How deeply a filter's objects and lists may nest, and the fields in one path.",
   filterConditions:
     "A filter's operators, lists of values and nested objects. Those beside an `$or` count once for each alternative.",
+  filterStepsPerByte:
+    'Values that a filter looks at for each byte of a body, after the first 100,000. A message that needs more is delivered.',
   filterWildcardCharacters: 'The length of one wildcard in a filter.',
   membersPerGroup: 'Members of one group.',
   memberExpirySeconds: 'How long a member counts as live after its last call.',
