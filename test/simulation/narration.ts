@@ -13,7 +13,9 @@ function compact(value: unknown): string {
   const text = JSON.stringify(value, (name, field) => {
     if (LEFT_OUT.has(name) || field === TOPIC || (Array.isArray(field) && field.length === 0)) return undefined;
     if (typeof field === 'string' && ISO_TIME.test(field)) return (Date.parse(field) - VIRTUAL_START) / 1000;
-    return field?.body || field?.bodyBase64 ? { message: labelOf(field as Content), ...field } : field;
+    return typeof (field?.body ?? field?.bodyBase64) === 'string'
+      ? { message: labelOf(field as Content), ...field }
+      : field;
   });
   return text?.replaceAll('"', '').replaceAll(',', ' ') ?? '';
 }
