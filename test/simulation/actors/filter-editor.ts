@@ -1,9 +1,13 @@
 import type { GroupPlan } from '../plan.ts';
 import type { Actor, Stage } from './actor.ts';
 
-async function widenForAWhile({ random, call, pause, logEvent }: Stage, { name: group, subscriptions }: GroupPlan) {
+async function widenForAWhile(
+  { plan, random, call, pause, logEvent }: Stage,
+  { name: group, subscriptions }: GroupPlan,
+) {
   const { topic, filter } = random.pick(subscriptions);
-  if (!filter || random.chance(0.5)) return;
+  // The check of how many messages expired needs to know exactly which were wanted.
+  if (!filter || plan.expiry || random.chance(0.5)) return;
   await pause(3000);
   if (!(await call('admin', 'configure', { group, topic, filter: { $or: [filter, { tag: ['red'] }] } }))) return;
   await pause(3000);
