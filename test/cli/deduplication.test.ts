@@ -45,3 +45,9 @@ test('the SDK sends ids in frames and from a spool, to a topic whose window the 
   await spooled.close();
   expect(await bodies()).toEqual(['a', 'spooled']);
 });
+
+test('a sync document sets the window', async () => {
+  const { admin } = await setUp();
+  await admin.applyDocument({ document: { version: 1, topics: [{ name: 'synced', deduplicationWindowSeconds: 90 }] } });
+  expect(await admin.getTopic({ topic: 'synced' })).toMatchObject({ deduplicationWindowSeconds: 90 });
+});

@@ -32,29 +32,13 @@ export const envelopeFlags = z.object({
     .meta({ description: 'name=value.', verbatim: true }),
 });
 
-export function envelopeOf({
-  key,
-  partition,
-  tag,
-  delaySeconds,
-  deliverAt,
-  expiresInSeconds,
-  expiresAt,
-  deduplicationId,
-  header,
-}: z.infer<typeof envelopeFlags>): Envelope & { deliverAt?: string; expiresAt?: string } {
+export function envelopeOf(
+  flags: z.infer<typeof envelopeFlags>,
+): Envelope & { deliverAt?: string; expiresAt?: string } {
+  // Parsing leaves out the command's other flags.
+  const { header, ...fields } = envelopeFlags.parse(flags);
   const headers = header && Object.fromEntries(header.map((pair) => pair.split(/=(.*)/s, 2)));
-  const envelope = {
-    key,
-    partition,
-    tag,
-    delaySeconds,
-    deliverAt,
-    expiresInSeconds,
-    expiresAt,
-    deduplicationId,
-    headers,
-  };
+  const envelope = { ...fields, headers };
   validate(newMessage, { ...envelope, body: '' }, 'flags');
   return envelope;
 }
