@@ -12,7 +12,7 @@ import { events } from './events.ts';
 import { KEY, lambda } from './lambda.ts';
 
 const [BATCH, REQUESTS] = [100, 10];
-const EXPORTED = 100_000;
+const EXPORTED = 25_000;
 
 const FRAMES = [
   'priceOf (/srv/billing/dist/catalog/prices.js:88:11)',
@@ -64,7 +64,7 @@ export async function benchFailures() {
   ];
 }
 
-/** Counts and exports 100,000 small dead letters, each with an error and a reason of its own. */
+/** Counts and exports 25,000 small dead letters, each with an error and a reason of its own. */
 export async function benchExport() {
   const { world, context, publish, pull, nack } = await openShop({ topic: { partitions: 1 } });
   for (let sent = 0; sent < EXPORTED; sent += 1000) {
