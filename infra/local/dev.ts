@@ -28,7 +28,10 @@ export async function runDev(argv: readonly string[]): Promise<void> {
     const file = resolve(flags.data, ADMIN_KEY_FILE);
     if (local && flags.host !== DEFAULT_HOST) console.log(exposureMessage(flags.host));
     if (local?.adminKeyRevoked) console.log(revokedKeyMessage(local.url, adminKey ? undefined : file));
-    else if (local) console.log(startupMessage(local.url, adminKey ? undefined : { key: local.adminKey, file }));
+    else if (local)
+      console.log(
+        startupMessage(local.url, adminKey ? undefined : { key: local.adminKey, file }, Boolean(flags.apply)),
+      );
     await told;
     await (await starting).stop();
     console.log('Headrace stopped.');

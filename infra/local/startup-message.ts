@@ -1,10 +1,24 @@
 import { signInLink } from './portal.ts';
 
+/** Not for a queue with the user's own topics: it would publish to their `orders`, and ack their messages. */
+const SAMPLE = `
+  post() { curl -sS "$HEADRACE_URL/v1/$1" -H "Authorization: Bearer $HEADRACE_KEY" -H 'Content-Type: application/json' -d "$2"; echo; }
+  post topics '{"name":"orders"}'
+  post groups '{"name":"billing"}'
+  post groups/billing/subscriptions '{"topic":"orders"}'
+  post topics/orders/messages '{"messages":[{"body":"hello"}]}'
+  pulled=$(post groups/billing/pull '{"consumer":"me"}'); echo "$pulled"
+  post groups/billing/ack "{\\"receipts\\":[$(echo "$pulled" | sed 's/.*"receipt":\\("[^"]*"\\).*/\\1/')]}"`;
+
 /**
  * What a newcomer sees: a link to the portal, and lines to paste into a shell. `made` is the admin key that the queue
  * made for itself. A key that the user chose may be a secret elsewhere too, so it is never shown.
  */
-export function startupMessage(url: string, made: { readonly key: string; readonly file: string } | undefined): string {
+export function startupMessage(
+  url: string,
+  made: { readonly key: string; readonly file: string } | undefined,
+  hasOwnTopics = false,
+): string {
   const key = made ? `$(cat ${shellQuoted(made.file)})` : '$HEADRACE_ADMIN_KEY';
   return `Headrace is ready at ${url}
 
@@ -12,14 +26,7 @@ Portal: ${made ? signInLink(url, made.key) : `${url}/ (sign in with HEADRACE_ADM
 
 Try it in another terminal${made ? '' : ' that has the same HEADRACE_ADMIN_KEY'}:
 
-  export HEADRACE_URL=${url} HEADRACE_KEY="${key}"
-  post() { curl -sS "$HEADRACE_URL/v1/$1" -H "Authorization: Bearer $HEADRACE_KEY" -H 'Content-Type: application/json' -d "$2"; echo; }
-  post topics '{"name":"orders"}'
-  post groups '{"name":"billing"}'
-  post groups/billing/subscriptions '{"topic":"orders"}'
-  post topics/orders/messages '{"messages":[{"body":"hello"}]}'
-  pulled=$(post groups/billing/pull '{"consumer":"me"}'); echo "$pulled"
-  post groups/billing/ack "{\\"receipts\\":[$(echo "$pulled" | sed 's/.*"receipt":\\("[^"]*"\\).*/\\1/')]}"
+  export HEADRACE_URL=${url} HEADRACE_KEY="${key}"${hasOwnTopics ? '' : SAMPLE}
 
 Ctrl-C stops it.`;
 }

@@ -12,11 +12,13 @@ import { start } from './support/programs.ts';
  * A page's examples run in order against a queue of their own, found by HEADRACE_URL and HEADRACE_KEY or by the default
  * local address. Unless the page creates topics itself, the group `billing` subscribes to `orders`, which has a message.
  * An example that waits for SIGTERM or SIGINT is sent it once it has printed something.
+ * The tutorial's files import each other, so test/examples runs those.
  */
 const FOLDER = resolve('.cache/examples');
 const ENTRIES = { headrace: resolve('client/node.ts'), 'headrace/testing': resolve('client/testing.ts') };
 
 const pages = allPages
+  .filter((page) => page !== 'docs/tutorial.md')
   .map((page) => ({
     page,
     examples: codeBlocks(page, 'ts')
