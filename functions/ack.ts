@@ -26,7 +26,7 @@ function givingBack(outcome: Disposition['outcome']): (call: Nack) => Promise<{ 
     const { receipts, ...disposition } = call.body;
     const group = await groupOf(call);
     const stale = await returnMessages(call.context, group, receipts, { ...disposition, outcome });
-    await (outcome === 'rejected' ? wakeForFreedKeys : wakeOneMember)(call.context, group);
+    if (outcome === 'rejected') await wakeForFreedKeys(call.context, group);
     return { stale };
   };
 }

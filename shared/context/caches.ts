@@ -37,6 +37,8 @@ export class Caches {
   readonly priorityTurns: TtlCache<number>;
   /** By group or topic id, who waits for wake-ups. */
   readonly waiters: TtlCache<readonly ListedWaiter[]>;
+  /** By the id that wake-ups are paced by, when its token bucket is full again. */
+  readonly wakeupsRefilledAt: TtlCache<number>;
   /** By OIDC issuer. */
   readonly issuerKeys: TtlCache<Jwks>;
   /** The whole catalog, for reports, if it is large. */
@@ -55,6 +57,7 @@ export class Caches {
     this.isolatedLast = new TtlCache(clock);
     this.priorityTurns = new TtlCache(clock);
     this.waiters = new TtlCache(clock);
+    this.wakeupsRefilledAt = new TtlCache(clock);
     this.issuerKeys = new TtlCache(clock);
     this.topicList = new TtlCache(clock);
     this.groupList = new TtlCache(clock);
@@ -79,7 +82,6 @@ const RATE_LIMITED = [
   'setAsideReports',
   'settingsRebalances',
   'timerChecks',
-  'wakeups',
 ] as const;
 
 export type RateLimiters = Readonly<Record<(typeof RATE_LIMITED)[number], RateLimiter>>;

@@ -101,11 +101,13 @@ export class RunnerLease {
   async end(progress: PushProgress, mayGoOn: boolean): Promise<boolean> {
     // After a lost response, the edit may see its own earlier result, in which `woken` is already cleared.
     let quietMs: number | undefined;
+    // With sparse traffic, no other invocation has flagged the record.
+    const likely = this.#quietMs === 0 ? this.#record : undefined;
     await this.#change((current) => {
       if (current?.lease?.holder !== this.#holder) return current;
       if (mayGoOn) quietMs = flaggedQuietMs(current) ?? quietMs;
       return { ...current, ...progress, ...NOT_WOKEN, lease: quietMs === undefined ? undefined : current.lease };
-    });
+    }, likely);
     this.#quietMs = quietMs ?? UNSTATED_QUIET_MS;
     return !this.#isHeld;
   }
@@ -124,11 +126,13 @@ export class RunnerLease {
 
   async #change(
     edit: (current: PushRecord | undefined, now: number) => Omit<PushRecord, 'expiresAt'> | undefined,
+    likely?: PushRecord,
   ): Promise<void> {
-    this.#record = await pushRecords.change(this.#context, this.#groupId, (current) => {
+    const editAndKeep = (current: PushRecord | undefined): PushRecord | undefined => {
       const now = this.#context.clock.now();
       const edited = edit(current, now);
       return edited === current ? current : { ...edited, expiresAt: now + RECORD_MS };
-    });
+    };
+    this.#record = await pushRecords.change(this.#context, this.#groupId, editAndKeep, likely);
   }
 }

@@ -37,6 +37,8 @@ export class Collection<T extends object> {
   readonly #kind: string;
   readonly #expiresAt: (document: T) => number | undefined;
   readonly #fillDefaults: (stored: T, context: StorageContext) => T;
+  /** The items of the documents that `change` wrote and returned. */
+  readonly #written = new WeakMap<T, Item>();
 
   /**
    * A document past `expiresAt` counts as absent, and DynamoDB removes it some time later.
@@ -82,27 +84,33 @@ export class Collection<T extends object> {
     return names.map((name, index) => unlessReplaced(context, this.#kind, name, this.#read(context, items[index])));
   }
 
-  /** Creates, changes or removes a document. After a lost response, `edit` may be shown its own earlier result. */
+  /**
+   * Creates, changes or removes a document. After a lost response, `edit` may be shown its own earlier result. Pass an
+   * earlier result as `likely` to save the read. If it is out of date, that costs a failed write.
+   */
   async change<Result extends T | undefined>(
     context: StorageContext,
     name: string,
     edit: Edit<T, Result>,
+    likely?: T,
   ): Promise<Result> {
     const { catalog } = context.storage;
     let tried: { revision: string; document: Result } | undefined;
     try {
-      return await retryOnConflict(context, `"${name}"`, async () => {
-        const item = await catalog.get(this.#key(name));
+      return await retryOnConflict(context, `"${name}"`, async (tries) => {
+        const assumed = likely && tries === 0 ? this.#written.get(likely) : undefined;
+        const item = assumed ?? (await catalog.get(this.#key(name)));
         if (tried && item?.revision === tried.revision) return tried.document;
         const current = this.#read(context, item);
         const document = await edit(current);
-        if (document === current) return document;
+        if (document === current) return assumed ? CONFLICT : document;
         tried = { revision: randomId(context.random), document };
         const unchanged = [is('revision', item?.revision)];
-        const written = document
-          ? await catalog.put({ ...(current && item), ...this.#item(name, document, tried.revision) }, unchanged)
-          : await catalog.delete(this.#key(name), unchanged);
-        return written ? document : CONFLICT;
+        if (!document) return (await catalog.delete(this.#key(name), unchanged)) ? document : CONFLICT;
+        const changed = { ...(current && item), ...this.#item(name, document, tried.revision) };
+        if (!(await catalog.put(changed, unchanged))) return CONFLICT;
+        this.#written.set(document, changed);
+        return document;
       });
     } finally {
       context.documentCache.invalidate(this.#cacheKey(name));

@@ -10,14 +10,13 @@ import { pricedFunction } from './lambda.ts';
 const MONTH_MS = 30 * 86_400_000;
 /** From a wake-up to the start of its invocation. */
 const INVOKE_MS = 30;
-const MESSAGES = 300;
 
 const CASES = [
   { everyMs: 60_000 },
   { everyMs: 60_000, partitions: 8 },
   { everyMs: 60_000, targetMs: 500 },
   { everyMs: 1000 },
-  { everyMs: 1000, atRandom: true },
+  { everyMs: 1000, atRandom: true, messages: 1500 },
   { everyMs: 100 },
   { everyMs: 100, batchWindowSeconds: 5 },
 ];
@@ -43,7 +42,14 @@ function pushFunction(world, meter, post) {
   };
 }
 
-async function measure({ everyMs, atRandom = false, partitions = 1, targetMs = 20, batchWindowSeconds = 0 }) {
+async function measure({
+  everyMs,
+  atRandom = false,
+  partitions = 1,
+  targetMs = 20,
+  batchWindowSeconds = 0,
+  messages = 300,
+}) {
   const group = { mode: 'push', push: { url: 'https://target.example/hook' } };
   const shop = await openShop({ topic: { partitions }, group, subscription: { batchWindowSeconds } });
   const { world } = shop;
@@ -57,20 +63,20 @@ async function measure({ everyMs, atRandom = false, partitions = 1, targetMs = 2
   });
   const publisher = shop.process({ wake: push.wake });
   const random = new SeededRandom(1);
-  for (const body of events(MESSAGES)) {
+  for (const body of events(messages)) {
     await publisher.publish([body]);
     await world.clock.sleep(atRandom ? -Math.log(1 - random.fraction()) * everyMs : everyMs);
   }
   const lambda = await push.finish();
-  if (delivered !== MESSAGES) throw new Error(`${delivered} of ${MESSAGES} messages arrived.`);
-  const each = (dollars(meter.usage) + lambda) / MESSAGES;
+  if (delivered !== messages) throw new Error(`${delivered} of ${messages} messages arrived.`);
+  const each = (dollars(meter.usage) + lambda) / messages;
   return {
     traffic: `one in ${everyMs / 1000} s${atRandom ? ', at random' : ''}`,
     partitions,
     targetMs,
     batchWindowSeconds,
-    'DynamoDB calls each': Number((meter.usage.dynamodbCalls / MESSAGES).toFixed(1)),
-    'Lambda, a million': Number(((lambda * 1e6) / MESSAGES).toFixed(2)),
+    'DynamoDB calls each': Number((meter.usage.dynamodbCalls / messages).toFixed(1)),
+    'Lambda, a million': Number(((lambda * 1e6) / messages).toFixed(2)),
     'a million': Number((each * 1e6).toFixed(2)),
     'a month': Number(((each * MONTH_MS) / everyMs).toFixed(2)),
   };

@@ -200,6 +200,15 @@ describeInBrowser('what the portal says of groups, and what its actions do', () 
     expect(await receiptsOf('tagged')).toHaveLength(10);
   });
 
+  test('a group with too many positions to list says so', async () => {
+    await subscribed('wide');
+    const json = { ...(await portal.admin.getLag({ group: 'wide' })), partitions: [], truncated: true };
+    const page = await portal.open('/groups');
+    await page.route('/v1/groups/wide/lag', (route) => route.fulfill({ json }));
+    await page.getByRole('link', { name: 'wide', exact: true }).first().click();
+    await page.getByText('too many positions to list').waitFor();
+  });
+
   test('a drained partition names a subscription made meanwhile, and the refusal stays on show', async () => {
     const { admin } = portal;
     await admin.createTopic({ name: 'stock', partitions: 2 });

@@ -27,3 +27,12 @@ test('a consumer that stops when idle pulls again after a pull that ran out of t
     path.endsWith('/pull') && answers.length > 0 ? { status: 200, text: JSON.stringify(answers.pop()) } : pass();
   expect([await ok(`consume ${group} --until-idle`), answers]).toEqual([expect.stringContaining('found'), []]);
 });
+
+test('lag says when it lists only some positions', async () => {
+  const { ok, relay, admin, group } = await setUp();
+  const note = 'Only the positions with the most lag are listed.';
+  expect(await ok(`lag ${group}`)).not.toContain(note);
+  const text = JSON.stringify({ ...(await admin.getLag({ group })), partitions: [], truncated: true });
+  relay.intercept = ({ path }, pass) => (path.endsWith('/lag') ? { status: 200, text } : pass());
+  expect(await ok(`lag ${group}`)).toContain(note);
+});

@@ -22,11 +22,13 @@ test('a sparse message takes one pull, and the runner ends with its call', async
   }
   expect(bodies(shop.target.handled)).toEqual(['first', 'second']);
   expect(meter.usage.writeUnits).toBe(4);
-  expect(meter.usage.dynamodbCalls).toBeLessThanOrEqual(18);
+  expect(meter.usage.dynamodbCalls).toBeLessThanOrEqual(17);
 });
 
 test.each([5, 400, 3000])('no pattern of publishes needs the minute job, with calls of %i ms', async (takesMs) => {
-  for (const gaps of [[0], [100, 900], [100, 990, 200], [300, 300], [260, 10, 700], [100, 1100, 900], [3010, 1, 999]]) {
+  const patterns = [[0], [100, 900], [100, 990, 200], [300, 300], [260, 10, 700], [100, 1100, 900], [3010, 1, 999]];
+  // After a burst, the publisher stays quiet.
+  for (const gaps of patterns.flatMap((pattern) => [pattern, [0, 0, 0, ...pattern]])) {
     const shop = await openPushShop();
     shop.target.takesMs = takesMs;
     const publisher = shop.waking();
@@ -59,7 +61,19 @@ test('busy traffic keeps one runner, and sends a wake-up a second', async () => 
     await shop.world.clock.sleep(50);
   }
   await publisher.idle();
-  expect([shop.target.handled.length, publisher.running.length]).toEqual([100, 6]);
+  expect([shop.target.handled.length, publisher.running.length]).toEqual([100, 4 + 5]);
+});
+
+test('a few messages that are close by chance do not keep the runner polling', async () => {
+  const shop = await openPushShop();
+  const publisher = shop.waking();
+  for (const message of numbered(3)) {
+    await shop.world.clock.sleep(100);
+    await publisher.publish([message]);
+  }
+  const publishedAt = shop.world.clock.now();
+  await publisher.idle();
+  expect([shop.target.handled.length, shop.world.clock.now() - publishedAt]).toEqual([3, shop.target.takesMs]);
 });
 
 test.each([

@@ -4,6 +4,7 @@ import { CursorUpdate } from '../../model/cursor-update.ts';
 import type { GroupRecord } from '../../model/records.ts';
 import { changeCursor } from '../../storage/cursors.ts';
 import { CONFLICT } from '../../storage/retry-on-conflict.ts';
+import { wakeOneMember } from '../../wakeups/wake.ts';
 import { readCursor } from '../cursor/load-spilled.ts';
 import { spillAfterWrite } from '../cursor/spill-leases.ts';
 import { changeTogether, cursorOf, heldIn, holdersOf } from './change-leases.ts';
@@ -19,9 +20,10 @@ export interface ExtendRequest {
 }
 
 /** Moves the deadline of these messages, and of no other in their lease. Returns the stale receipts. */
-export function extend(context: Context, group: GroupRecord, request: ExtendRequest): Promise<string[]> {
+export async function extend(context: Context, group: GroupRecord, request: ExtendRequest): Promise<string[]> {
   const step = DEADLINE_STEP_MS * Math.ceil(request.leaseSeconds / 10);
-  return settleReceipts(context, group, request, (_group, { ordered }, all) =>
+  let shortens = false;
+  const staleReceipts = await settleReceipts(context, group, request, (_group, { ordered }, all) =>
     changeTogether(context, all, async (leases) => {
       const ref = cursorOf(leases);
       const cursor = await readCursor(context, ref, holdersOf(leases));
@@ -39,6 +41,7 @@ export function extend(context: Context, group: GroupRecord, request: ExtendRequ
           parts.map((part) => ({ ...part, deadline })),
           leaseReceipts.id,
         );
+        shortens ||= parts.some((part) => part.deadline > deadline);
         revives ||= ordered && parts.some((part) => part.deadline <= now);
       }
       if (update.isEmpty) return stale;
@@ -48,4 +51,7 @@ export function extend(context: Context, group: GroupRecord, request: ExtendRequ
       return stale;
     }),
   );
+  // A waiting member expects nothing before the old deadline.
+  if (shortens) await wakeOneMember(context, group);
+  return staleReceipts;
 }

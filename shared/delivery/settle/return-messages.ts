@@ -18,6 +18,7 @@ import type { GroupRecord } from '../../model/records.ts';
 import { backoffMs, sharedDeadline, splitByExpiry } from '../../model/retry-backoff.ts';
 import { changeCursor } from '../../storage/cursors.ts';
 import { CONFLICT } from '../../storage/retry-on-conflict.ts';
+import { wakeOneMember } from '../../wakeups/wake.ts';
 import { withSpilled } from '../cursor/load-spilled.ts';
 import { completeMove, deadPart, type ExplainFailure } from '../cursor/move-failed-messages.ts';
 import { type PartitionSnapshot, readSnapshot } from '../cursor/partition-snapshot.ts';
@@ -47,19 +48,24 @@ export interface Disposition extends ReportedFailure {
 }
 
 /** Nacks, rejects or releases messages. Returns the stale receipts. */
-export function returnMessages(
+export async function returnMessages(
   context: Context,
   group: GroupRecord,
   receipts: readonly string[],
   disposition: Disposition,
 ): Promise<string[]> {
   const reason = reasonOf(disposition) ?? disposition.outcome;
-  return settleReceipts(context, group, { receipts }, async (group, subscription, leases) => {
+  // A rejected message does not come again, but in order the later ones of its key do.
+  let comesAgain = disposition.outcome !== 'rejected';
+  const stale = await settleReceipts(context, group, { receipts }, async (group, subscription, leases) => {
+    comesAgain ||= subscription.ordered;
     const subscriptionPartition = await partitionOfCursor(context, group, subscription, cursorOf(leases));
     return subscriptionPartition
       ? returnLeases(context, subscriptionPartition, leases, { ...disposition, reason })
       : leases.map(({ offsets }) => offsets);
   });
+  if (comesAgain) await wakeOneMember(context, group);
+  return stale;
 }
 
 function reasonOf({ reason, error }: ReportedFailure): string | undefined {
