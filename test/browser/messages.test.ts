@@ -35,16 +35,18 @@ describeInBrowser('messages and dead letters', () => {
     await page.getByLabel('Tag').fill('gift');
     await page.getByText('Headers, partition, delay and expiry').click();
     await page.getByLabel('Headers').fill('source: https://shop.example');
+    await page.getByLabel('Expires after').first().fill('3600');
     await expectAccessible(page);
     await button(page, 'Send').click();
 
     const shown = page.getByRole('group', { name: 'Body' });
     expect(await shown.textContent()).toBe('{\n  "id": 9007199254740993,\n  "price": 1.10\n}');
     expect(String(await downloadBy(button(page, 'Download body')))).toBe(body);
+    await page.getByText('Not delivered after').waitFor();
     await page.getByText('Hex', { exact: true }).click();
     await shown.getByText('00000000  7b 22 69 64').waitFor();
     expect((await portal.admin.readPartition({ topic: 'sent', partition: 0 })).messages).toMatchObject([
-      { body, tag: 'gift', headers: { source: 'https://shop.example' } },
+      { body, tag: 'gift', headers: { source: 'https://shop.example' }, expiresAt: expect.any(String) },
     ]);
   });
 

@@ -26,6 +26,7 @@ async function watchedShop(options) {
 test.each([
   ['an unordered subscription', {}, {}],
   ['an ordered subscription', { ordered: true }, {}],
+  ['a fair subscription with a filter', { fair: true, filter: { key: [{ exists: true }] } }, {}],
   ['a broadcast group', {}, { mode: 'broadcast' }],
 ])(
   'once the consumer of %s has died, expired messages leave its lag and end its alert',
