@@ -38,10 +38,12 @@ export type OutgoingMessage = Envelope &
 /** What a producer with no schema takes. */
 export type Sendable = OutgoingMessage | string | Uint8Array;
 
-/** What a producer of this topic takes. */
-export type OutgoingTo<To extends Topic> = [To] extends [TypedTopic<string, infer Input>]
-  ? Omit<Envelope, 'topic'> & { readonly json: Input; readonly body?: never }
-  : Sendable;
+/** What a producer of this topic takes. Names are tested first, since a name of type `any` would pass either test. */
+export type OutgoingTo<To extends Topic> = [To] extends [string]
+  ? Sendable
+  : [To] extends [TypedTopic<string, infer Input>]
+    ? Omit<Envelope, 'topic'> & { readonly json: Input; readonly body?: never }
+    : Sendable;
 
 /** A message as it will appear in a request. Later changes to the caller's objects cannot alter it. */
 export interface Encoded {

@@ -67,3 +67,12 @@ await queue.consume('g', handler, options);
 await queue.consume('g', (message) => is<Delivery>()(message), { topics: ['orders'] });
 is<Producer>()(queue.producer({ topic: 'orders' }));
 is<ReturnType<typeof queue.producer>>()(queue.producer());
+
+// So does one whose names come from a file, and are `any`.
+const settings = JSON.parse('{}');
+await queue.producer({ topic: settings.topic }).send('text');
+await queue.producer(settings).send({ topic: 'other', body: 'text' });
+await (await queue.bufferedProducer({ topic: settings.topic })).enqueue({ body: 'text' });
+await queue.consume('g', (message) => is<Delivery>()(message), { topics: settings.topics });
+await queue.consume('g', (message) => is<Delivery>()(message), settings);
+for await (const message of queue.messages('g', { topics: [settings.topic] })) is<Delivery>()(message);
