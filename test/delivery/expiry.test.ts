@@ -187,3 +187,23 @@ describe('publishing', () => {
     expect(await shop.pull()).toEqual([]);
   });
 });
+
+test.each([{}, { ordered: true }, { fair: true }, { maxInFlightPerKey: 1 }])(
+  'with a filter, deduplication, a delayed release and %j, each message is delivered or counted once',
+  async (settings) => {
+    const shop = await openShop({ subscription: { ...settings, maxAttempts: 1, filter: { body: { even: [true] } } } });
+    const messages = numbered(12, (n) => ({
+      key: `${n % 4}`,
+      body: JSON.stringify({ n, even: n % 2 === 0 }),
+      deduplicationId: `${n}`,
+      expiresInSeconds: n % 3 === 0 ? 20 : HOUR,
+    }));
+    await shop.publish(messages);
+    await shop.publish(messages);
+    await shop.nack(await shop.pull({ max: 3 }), { outcome: 'released', delaySeconds: 60 });
+    await shop.world.advance(70_000);
+    const delivered = bodies(await shop.drain()).map((body) => JSON.parse(body).n);
+    expect(delivered.sort((a, b) => a - b)).toEqual([2, 4, 8, 10]);
+    expect(await counts(shop)).toEqual({ lag: 0, expired: 2 });
+  },
+);
