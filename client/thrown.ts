@@ -42,7 +42,7 @@ export function failureOf(thrown: unknown): { reason: string; error: ErrorDetail
 
 function messageOf(thrown: unknown): string {
   if (typeof thrown === 'function') return 'a function';
-  if (typeof thrown !== 'object' || thrown === null) return String(thrown);
+  if (typeof thrown !== 'object' || thrown === null) return String(thrown) || NO_MESSAGE;
   const firstInside = propertyOf(propertyOf(thrown, 'errors'), '0');
   const own = textOf(thrown, 'message') ?? textOf(thrown, 'code') ?? textOf(firstInside, 'message');
   return own ?? fieldsOf(thrown) ?? NO_MESSAGE;
@@ -52,7 +52,8 @@ function summaryOf(thrown: unknown): ErrorDetails {
   if (typeof thrown !== 'object' || thrown === null)
     return { type: thrown === null ? 'null' : typeof thrown, message: messageOf(thrown) };
   const isError = textOf(thrown, 'stack') !== undefined;
-  const name = isError ? textOf(thrown, 'name') : undefined;
+  // An error that came through JSON has a name and a message, but may have no stack.
+  const name = isError || textOf(thrown, 'message') ? textOf(thrown, 'name') : undefined;
   // A subclass that sets no name has that of `Error`.
   const type = (name !== 'Error' && name) || textOf(propertyOf(thrown, 'constructor'), 'name') || 'Object';
   return { type, message: (!isError && fieldsOf(thrown)) || messageOf(thrown) };

@@ -24,9 +24,21 @@ export const failedConsumer = z.object({
 });
 export type FailedConsumer = z.infer<typeof failedConsumer>;
 
-const SECRETS = /(?<=:\/\/)[^\s/"]+(?=@)|(?<=\bhttps?:\/\/[^\s?]{1,500}\?)[^\s"')]+|(?<=\bBearer )[\w.~+/=-]{16,}/g;
+/** What errors often quote and nobody should store. */
+const SECRET_FORMS = [
+  // A URL's user and password, and its query.
+  /(?<=:\/\/)[^\s/"]+(?=@)/,
+  /(?<=\bhttps?:\/\/[^\s?]{1,500}\?)[^\s"')]+/,
+  // An Authorization header.
+  /(?<=\bBearer )[\w.~+/=-]{16,}/,
+  /(?<=\bAuthorization\W{1,4}Basic )[\w+/=]+/,
+  // A field of a connection string, or of JSON.
+  /(?<=(?:password|secret|token|api.?key)=)[^\s;&"']+/,
+  /(?<=(?:password|secret|token|api.?key)": ?")(?:[^"\\]|\\.)+/,
+];
+const SECRETS = new RegExp(SECRET_FORMS.map(({ source }) => source).join('|'), 'gi');
 
-/** Hides what errors often quote and nobody should store: a URL's user, password and query, and bearer tokens. */
+/** Hides secrets, and cuts. */
 export function redactText(text: string, characters: number): string {
   // A secret that crosses the cut is recognised only by its end.
   return cutText(text.slice(0, 2 * characters + 1000).replace(SECRETS, '…'), characters);

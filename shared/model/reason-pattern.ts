@@ -12,6 +12,7 @@ const RUN_OF_WILDCARDS = /\*(?:(?:[.,:+] ?| )\*)+/g;
 const HTTP_STATUS = /^(?:30[1-8]|4[0-2]\d|431|451|5[0-2]\d)$/;
 const BEFORE_STATUS = /(?:http(?:\/[\d.]+| error)?|status(?:.?code)?|responded(?: with)?|returned|answered)\W{1,3}$/i;
 const NAME_WITH_DIGIT = /^(?:s3|ec2|utf-?8|base64|sha-?\d+|md5|ipv[46]|oauth2)$/i;
+const NODE_ERROR_CODE = /^ERR_[A-Z\d_]+$/;
 /** Ids that happen to have no digit: hexadecimal, and the likes of `cus_NffrFeUfNVtHib`. */
 const LETTERS_ONLY_ID = /^(?:[a-f]{7,}|[a-z]+_(?=(?:[a-z]*[A-Z]){3})[A-Za-z]{10,})$/;
 
@@ -30,7 +31,7 @@ export function reasonPattern(reason: string): string {
 }
 
 function varies(word: string): boolean {
-  if (/\d/.test(word)) return !NAME_WITH_DIGIT.test(word);
+  if (/\d/.test(word)) return !NAME_WITH_DIGIT.test(word) && !NODE_ERROR_CODE.test(word);
   // A long word is random if far more of it is in capitals than in camel case.
   const capitals = word.length >= 16 && /[a-z]/.test(word) ? word.replace(/[^A-Z]/g, '').length : 0;
   return capitals > 0.3 * word.length || LETTERS_ONLY_ID.test(word);

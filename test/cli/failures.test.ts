@@ -39,7 +39,7 @@ test('dead letters are counted by pattern, and exported in the form that publish
     const error = { type: 'Error', message: index < 2 ? `Order ${index} has no price` : 'No line 2', stack: 'at\nat' };
     await admin.reject({ group, receipts: [receipt], error });
   }
-  expect(await ok(`dead-letters count ${group}`)).toMatch(/^2 +Order \* has no price\n1 +No line 2$/m);
+  expect(await ok(`dead-letters count ${group}`)).toMatch(/^2 +Order \* has no price\n1 +No line 2\n\n.*--pattern/m);
   const { stdout, stderr } = await run(`dead-letters export ${group} --search price`);
   expect(stderr).toBe('Exported 2 dead letters.\n');
   expect(JSON.parse(stdout.split('\n')[0])).toMatchObject({ error: { stack: 'at\nat' }, consumer: { name: 'worker' } });

@@ -37,6 +37,7 @@ test.each([
   'S3 refused invalid UTF-8',
   'ERR_INVALID_ARG_TYPE in getUserByEmailAddress: total_quantity is ECONNREFUSED',
   'ProvisionedThroughputExceededException',
+  'Stream closed (ERR_HTTP2_GOAWAY_SESSION)',
 ])('"%s" stays as it is', (reason) => {
   expect(reasonPattern(reason)).toBe(reason);
 });

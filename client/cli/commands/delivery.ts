@@ -57,7 +57,8 @@ function effectOf({ replayed, matching, skipped, deadLetters }: SeekResult): str
 function countsTable({ patterns, reasons }: DeadLetterCounts): string {
   // Release 0.1.0 counts no patterns.
   if (!patterns) return table(reasons, ['count', 'reason']);
-  return table(patterns, ['count', ['reason', (row) => (row.reasons > 1 ? row.pattern : row.example)]]);
+  const rows = table(patterns, ['count', ['reason', (row) => (row.reasons > 1 ? row.pattern : row.example)]]);
+  return patterns.some(({ reasons }) => reasons > 1) ? `${rows}\n\nSelect a row that has * with --pattern.` : rows;
 }
 
 function matchedOf({ matched, complete }: DeadLetterRunResult): string {
