@@ -25,12 +25,21 @@ export function jobsHandler(context: Context): JobsHandler {
       // biome-ignore lint/performance/noDynamicNamespaceImportAccess: this bundle needs every job
       const perform = work[job.run];
       const running = name === 'statistics' ? runStatistics(context, lambdaContext) : runJob(context, name, perform);
-      // Beside the job, so that neither a backlog of timers nor the lease of a run that died delays a tick.
-      const crons = name === 'timers' ? runCrons(context) : undefined;
+      const crons = cronsWith(context, name, running);
       await Promise.allSettled([running, crons]);
       const [run] = await Promise.all([running, crons]);
       if (run?.error) throw new Error(`The job "${name}" failed: ${run.error}`);
     });
+}
+
+/** Two jobs run the crons, so a tick is on time even if one of them crashes. */
+async function cronsWith(context: Context, job: string, running: Promise<unknown>): Promise<void> {
+  // Beside the job, so that neither a backlog of timers nor the lease of a run that died delays a tick.
+  if (job === 'timers') return runCrons(context);
+  if (job !== 'member-expiry') return;
+  // After this short job and from the other end, so that two runs that start together seldom work on the same tick.
+  await Promise.allSettled([running]);
+  await runCrons(context, { latestFirst: true });
 }
 
 async function runStatistics(context: Context, lambdaContext: LambdaContext): Promise<JobRun | undefined> {

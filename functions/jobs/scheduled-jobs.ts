@@ -21,7 +21,8 @@ export const scheduledJobs: readonly ScheduledJob[] = [
     name: 'member-expiry',
     everyMinutes: 1,
     run: 'memberExpiryJob',
-    description: 'Removes members that have stopped calling from their groups, and later forgets them.',
+    description:
+      'Removes members that have stopped calling from their groups, and later forgets them. Also runs crons.',
   },
   {
     name: 'rebalancer',

@@ -39,6 +39,6 @@ async function publishOne(
   options: PublishOptions,
 ): Promise<PublishResult> {
   const headers = { ...message.headers, [cronHeaders.name]: name, ...added };
-  const [result] = await publish(context, topic, [{ ...message, headers }], options);
+  const [result] = await publish(context, topic, [{ ...message, headers }], { ...options, sizeAccepted: true });
   return result as PublishResult;
 }

@@ -13,25 +13,26 @@ const WORK_MS = 55_000;
 const RETRY_AFTER_MS = [1000, 4000];
 
 /**
- * Publishes the ticks that are due. It runs once a minute, at any second of it, and needs no lease.
+ * Publishes the ticks that are due. A job calls it once a minute, at any second of it, and needs no lease.
  *
  * A tick that comes just after this run would be most of a minute old at the next, and could pass the minute before its
  * turn. So this run waits for such a tick, but no longer than publishing may take, since waiting is billed.
  */
-export async function runCrons(context: Context): Promise<void> {
+export async function runCrons(context: Context, { latestFirst = false } = {}): Promise<void> {
   const { clock, stopping } = context;
+  const fire = (some: DueCron[]): Promise<unknown[]> => fireAll(context, latestFirst ? some.toReversed() : some);
   const startedAt = clock.now();
   const horizon = startedAt + LONGEST_WAIT_MS;
   let entries = await queryDueCrons(context, horizon, { eventual: true });
   const due = entries.filter(({ at }) => at <= startedAt);
-  const faults = await fireAll(context, due);
+  const faults = await fire(due);
   // Some of those may be due again at the coming minute.
   if (due.length > 0) entries = await queryDueCrons(context, horizon);
   const coming = entries.filter(({ at }) => at > startedAt);
   const tickAt = coming.at(-1)?.at ?? Infinity;
   if (tickAt - startedAt <= START_MS + EACH_MS * coming.length) {
     while (clock.now() < tickAt && !stopping.aborted) await clock.sleep(tickAt - clock.now(), stopping);
-    faults.push(...(await fireAll(context, coming)));
+    faults.push(...(await fire(coming)));
   }
   if (faults.length > 0) throw faults[0];
 }

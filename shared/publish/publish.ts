@@ -38,6 +38,8 @@ export interface PublishOptions {
   readonly fifo?: FifoDeduplication;
   /** Applies the topic's `maxMessagesPerSecond`, unless this repeats a publish that it has admitted. */
   readonly rateLimited?: boolean;
+  /** The messages fitted the topic when they were saved, so a `maxMessageBytes` lowered since does not refuse them. */
+  readonly sizeAccepted?: boolean;
 }
 
 /** Stores validated messages, and returns a result for each, in order. After a 4xx other than 429, none was stored. */
@@ -73,7 +75,9 @@ export function publish(
     const fresh = ids ? envelopes.filter(({ index }) => !duplicates?.has(index) && !ids.repeats.has(index)) : envelopes;
     const time = context.clock.now();
     const { topic, logs }: CheckedPublish =
-      recorded || fresh.length === 0 ? { topic: cached } : await checkPublish(context, cached, messages, fresh);
+      recorded || fresh.length === 0
+        ? { topic: cached }
+        : await checkPublish(context, cached, messages, fresh, options);
     if (options.rateLimited && !recorded) await requirePublishRate(context, topic, fresh.length);
     const startingPlan = recorded ?? { ...(await newPlan(context, messages, time)), duplicates };
     // Read beside the append, so that the wake-up can follow it at once.
@@ -129,6 +133,7 @@ async function checkPublish(
   cached: TopicRecord,
   messages: readonly NewMessage[],
   envelopes: readonly Envelope[],
+  { sizeAccepted }: PublishOptions,
 ): Promise<CheckedPublish> {
   const unwritable = envelopes.some(
     ({ partition }) => partition !== undefined && cached.partitions[partition]?.state !== 'writable',
@@ -137,7 +142,7 @@ async function checkPublish(
   const { maxMessageBytes, quotaBytes } = topic.settings;
   const now = context.clock.now();
   requireWritable(topic, envelopes);
-  for (const envelope of envelopes) requireSize(envelope, maxMessageBytes);
+  if (!sizeAccepted) for (const envelope of envelopes) requireSize(envelope, maxMessageBytes);
   await requireExpiryAllowed(context, messages);
   for (const { index } of envelopes) requireDelayWithinLimit(messages[index] as NewMessage, index, now);
   if (quotaBytes === null) {

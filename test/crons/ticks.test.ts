@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { jobsHandler } from '../../functions/jobs/handler.ts';
+import { runSchedules } from '../../infra/local/schedules.ts';
 import { createCron } from '../../shared/admin/crons/commands.ts';
 import { deleteGroup } from '../../shared/admin/groups/commands.ts';
 import { createTopic, deleteTopic } from '../../shared/admin/topics/commands.ts';
@@ -96,6 +97,28 @@ test.each(Object.keys(edits).flatMap((edit) => ['dies', 'stalls'].map((fate) => 
   },
 );
 
+test.each([
+  ['timers', 'member-expiry'],
+  ['member-expiry', 'timers'],
+])('if the job %s dies at any call, %s publishes the tick within its minute', (dying, other) => {
+  const invoke = (context, job) => jobsHandler(context)({ job }, { functionName: 'test-jobs' } as never);
+  return atEveryCall(
+    withDueTick,
+    (_, context) => invoke(context, dying),
+    async (shop) => {
+      await invoke(shop.world.process(), other);
+      expect(await shop.received()).toEqual(['1 first']);
+    },
+  );
+});
+
+test('a local queue publishes the due ticks as it starts, before its first job', async () => {
+  const shop = await withDueTick();
+  const clock = { now: () => shop.world.clock.now(), sleep: () => new Promise<void>(() => {}) };
+  await Promise.race(runSchedules({ ...shop.world.process(), clock }, undefined));
+  expect(await shop.received()).toEqual(['1 first']);
+});
+
 test('a cron that is deleted at any call of a run stays deleted', () =>
   atEveryCall(
     withDueTick,
@@ -184,8 +207,9 @@ test('refused ticks show as a failure, and are published in order once the topic
   expect((await shop.view()).failure).toBeUndefined();
 });
 
-test("a topic's rate limit refuses no tick", async () => {
-  const shop = await openCronShop({}, { topic: { maxMessagesPerSecond: 0.01 } });
+test.each([{ maxMessagesPerSecond: 0.01 }, { maxMessageBytes: 1024 }])('%j refuses no tick', async (limit) => {
+  const shop = await openCronShop({ message: { body: 'first', headers: { long: 'x'.repeat(1024) } } });
+  await shop.update(limit);
   await shop.world.advance(3 * MINUTE);
   await shop.fire();
   expect(await shop.received()).toEqual(['1 first', '2 first', '3 first']);
@@ -229,7 +253,7 @@ test('an idle cron adds no call to the jobs', async () => {
   };
   const idle = await callsOf(false);
   expect(idle).toEqual(await callsOf(true));
-  expect(idle.filter((call) => call.includes('cron'))).toEqual(Array(10).fill('query cron-due'));
+  expect(idle.filter((call) => call.includes('cron'))).toEqual(Array(20).fill('query cron-due'));
 });
 
 test.each(['@yearly', '* * * * *'])('"%s" goes with its topic, and does not reach a new one', async (cron) => {

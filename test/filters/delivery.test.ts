@@ -1,10 +1,13 @@
 import { describe, expect, test } from '@jest/globals';
 import { updateSubscription } from '../../shared/admin/subscriptions/settings.ts';
+import { listAlerts } from '../../shared/alerts/list.ts';
 import { system } from '../../shared/model/principal.ts';
 import { ask } from '../support/ask.ts';
 import { operateShop } from '../support/operator.ts';
 import { noise, publishSingly, timedPuller } from '../support/pull-scenarios.ts';
+import { schedule } from '../support/schedule.ts';
 import { bodies, counter, openShop } from '../support/shop.ts';
+import { openWakeupShop } from '../wakeups/support.ts';
 
 const over = (total) => ({ body: { total: [{ numeric: ['>', total] }] } });
 const orders = (totals, extra = {}) => totals.map((total) => ({ body: `{ "total": ${total} }`, ...extra }));
@@ -163,4 +166,21 @@ test('a trial takes the newest messages of all partitions, and previews their bo
       { bodyPreview: '{ "total": 101 }', matches: true },
     ],
   });
+});
+
+test('skipped messages count as lag and raise its alerts, until a waiting consumer is woken and passes them', async () => {
+  const subscription = { filter: over(100), lagAlertMessages: 2 };
+  const shop = await openWakeupShop({ group: { ageAlertSeconds: 30 }, subscription });
+  const jobs = schedule(shop.world);
+  const firing = async () => {
+    await jobs.run(1);
+    const { alerts } = await listAlerts(shop.context, { limit: 10 });
+    return alerts.flatMap(({ kind, state }) => (state === 'firing' ? kind : [])).sort();
+  };
+  await shop.wait('worker');
+  await shop.process().publish(orders([1, 2]));
+  expect(shop.sent()).toMatchObject([{ to: 'worker' }]);
+  expect(await firing()).toEqual(['age', 'lag']);
+  expect((await shop.pullAs('worker')).messages).toEqual([]);
+  expect(await firing()).toEqual([]);
 });

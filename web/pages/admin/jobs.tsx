@@ -38,8 +38,8 @@ const t = translated({
 
 /** The API describes each job in English. */
 const IN_CHINESE: Partial<Record<string, string>> = {
-  timers: '为无人拉取的主题投递到期的定时消息和重试。',
-  'member-expiry': '将失联成员移出消费组，并清除早已离开的成员。',
+  timers: '运行周期计划，并为无人拉取的主题投递到期的定时消息和重试。',
+  'member-expiry': '将失联成员移出消费组，并清除早已离开的成员。同时运行周期计划。',
   rebalancer: '将各消费组的分区均匀分配给成员。',
   tasks: '继续执行耗时较长的工作，例如大批量重新投递。',
   push: '唤醒有待处理消息的推送消费组。',
