@@ -3,6 +3,7 @@ import { benchCron } from './cron.ts';
 import '../support/offline.ts';
 import { cpus } from 'node:os';
 import { benchBatchWindow } from './batch-window.ts';
+import { benchBullMq } from './bullmq.ts';
 import { benchBundles } from './bundles.ts';
 import { benchBytes } from './bytes.ts';
 import { benchCleaner, benchDays, benchJoins, benchTimers } from './capacity.ts';
@@ -53,6 +54,7 @@ const benchmarks = {
   priorities: benchPriorities,
   'rate-limits': benchRateLimits,
   throughput: benchThroughput,
+  bullmq: benchBullMq,
   send: benchSend,
   latency: benchLatency,
   wakeup: benchWakeup,
