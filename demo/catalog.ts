@@ -6,11 +6,15 @@ const SMALL = { retentionSeconds: DAY_SECONDS, maxPartitionBytes: 16 * 1024 * 10
 
 const TOPICS: AdminInput<'createTopic'>[] = [
   { name: 'orders', partitions: 4, team: 'checkout', description: 'Orders as they are placed, keyed by customer' },
-  { name: 'payments', partitions: 2, team: 'finance', description: 'Charges and refunds' },
+  { name: 'payments', partitions: 2, team: 'finance', description: 'Charges and refunds. Some are reported twice' },
   { name: 'page-views', partitions: 3, team: 'growth', description: 'What visitors look at', lagAlertMessages: 200 },
   { name: 'price-changes', team: 'catalog', description: 'New prices, for every storefront' },
   { name: 'reminders', team: 'growth', description: 'Scheduled requests for a review' },
   { name: 'shelf-scans', team: 'warehouse', description: 'Binary readings from the barcode scanners' },
+  { name: 'photos', team: 'catalog', description: 'Product photos as they are uploaded, keyed by seller' },
+  { name: 'sales', team: 'growth', description: 'A cron starts a flash sale every minute' },
+  { name: 'offers', team: 'growth', description: 'Mail about a flash sale, which expires when the sale ends' },
+  { name: 'sign-in-codes', team: 'checkout', description: 'Mail that a customer is waiting for' },
 ];
 
 type Subscribing = Omit<AdminInput<'subscribe'>, 'group'>;
@@ -22,6 +26,14 @@ const GROUPS: (AdminInput<'createGroup'> & { readonly subscriptions: Subscribing
     description: 'Charges each order. Some cards are refused',
     tracing: true,
     subscriptions: [{ topic: 'orders', maxAttempts: 3, retryDelaySeconds: 2, deadLetterRetentionSeconds: DAY_SECONDS }],
+  },
+  {
+    name: 'fraud-check',
+    team: 'finance',
+    description: 'Reviews web orders over 80 euros',
+    subscriptions: [
+      { topic: 'orders', filter: { headers: { channel: ['web'] }, body: { totalCents: [{ numeric: ['>', 8000] }] } } },
+    ],
   },
   {
     name: 'ledger',
@@ -38,8 +50,25 @@ const GROUPS: (AdminInput<'createGroup'> & { readonly subscriptions: Subscribing
   {
     name: 'mailer',
     team: 'growth',
-    description: 'Sends gift notes and reminders',
-    subscriptions: [{ topic: 'orders', tags: ['gift'] }, { topic: 'reminders' }],
+    description: 'Sends sign-in codes first, and offers as fast as the mail service allows',
+    subscriptions: [
+      { topic: 'sign-in-codes', priority: 9 },
+      { topic: 'orders', tags: ['gift'] },
+      { topic: 'reminders' },
+      { topic: 'offers', maxMessagesPerSecond: 1 },
+    ],
+  },
+  {
+    name: 'campaigns',
+    team: 'growth',
+    description: 'Writes an offer to each customer when a sale starts',
+    subscriptions: [{ topic: 'sales' }],
+  },
+  {
+    name: 'thumbnails',
+    team: 'catalog',
+    description: "Resizes photos. One seller's bulk upload does not delay the others",
+    subscriptions: [{ topic: 'photos', fair: true, maxInFlightPerKey: 2 }],
   },
   {
     name: 'storefronts',
@@ -57,7 +86,7 @@ const GROUPS: (AdminInput<'createGroup'> & { readonly subscriptions: Subscribing
   },
 ];
 
-/** Creates the shop's topics, groups and keys, and returns the secret that signs the push group's requests. */
+/** Creates the shop's topics, groups, cron and keys, and returns the secret that signs the push group's requests. */
 export async function createCatalog(admin: Admin): Promise<string> {
   for (const topic of TOPICS) await admin.createTopic({ ...SMALL, open: true, ...topic });
   let secret = '';
@@ -65,6 +94,7 @@ export async function createCatalog(admin: Admin): Promise<string> {
     secret = (await admin.createGroup({ alerts: true, ...group })).signingSecret ?? secret;
     for (const subscription of subscriptions) await admin.subscribe({ group: group.name, ...subscription });
   }
+  await admin.createCron({ topic: 'sales', name: 'flash-sale', cron: '* * * * *', message: { body: '20% off' } });
   await admin.createKey({ name: 'checkout', scopes: ['publish:orders', 'publish:payments'] });
   await admin.createKey({ name: 'dashboards', scopes: ['monitor'] });
   return secret;

@@ -7,6 +7,13 @@ const USAGE = `Runs a Headrace queue with a small shop's traffic, in a folder th
 
   --port <number>  Port on 127.0.0.1 (default: any free one)`;
 
+const WHERE_TO_LOOK = `  Groups > fraud-check     A filter on each order's headers and body
+  Groups > mailer          Sign-in codes have priority. Offers have a rate limit, and many expire
+  Groups > thumbnails      Sellers take turns, and the big one is at its limit per key
+  Topics > sales > Crons   A cron starts a flash sale every minute
+  Topics > payments        Every fourth is sent twice and stored once: as many messages as in orders
+  Dead letters > billing   Failures grouped by reason, with stacks, and orders that the schema refused`;
+
 function portOf(args: string[]): number {
   const { port } = parseArgs({ args, options: { port: { type: 'string', default: '0' } } }).values;
   if (/^\d+$/.test(port) && Number(port) <= 65_535) return Number(port);
@@ -29,6 +36,8 @@ async function runDemo(port: number): Promise<void> {
     console.log(`The demo is ready at ${local.url}
 
 Portal: ${signInLink(local.url, local.adminKey)}
+
+${WHERE_TO_LOOK}
 
 Ctrl-C stops it, and removes its data.`);
     await closed;

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { connect } from '../client/node.ts';
 import { sleep } from '../client/waiting.ts';
 import { createCatalog } from './catalog.ts';
@@ -22,7 +23,9 @@ export interface ShopOptions {
 
 /** Fills an empty queue with a small shop, whose traffic flows until `signal` aborts. Then `closed` resolves. */
 export async function openShop({ url, key, signal, onRefusal }: ShopOptions): Promise<{ closed: Promise<void> }> {
-  const queue = connect({ url, key, application: 'demo-shop' });
+  // Every consumer and every waiting handler listens to it.
+  setMaxListeners(0, signal);
+  const queue = connect({ url, key, application: 'demo-shop', version: '1.4.0' });
   const { admin } = queue;
   const told = new Set<string>();
   const tell = ({ message }: Error): void => {
@@ -43,8 +46,9 @@ export async function openShop({ url, key, signal, onRefusal }: ShopOptions): Pr
   const secret = await createCatalog(admin);
   await admin.runJob({ job: 'statistics' });
   await Promise.all(Array.from({ length: OPENING_ORDERS }, (_, index) => placeOrder(index + 1)));
+  await admin.runCron({ topic: 'sales', name: 'flash-sale' });
   const carrier = await startCarrier(secret);
-  const parts = [trade(), ...runConsumers(queue, signal)];
+  const parts = [trade(), ...runConsumers(queue, producer, signal)];
   const closed = Promise.all(parts.map((part) => part.catch(tell))).then(async () => {
     await producer.close();
     await carrier.close();

@@ -64,7 +64,7 @@ export const t = translated({
   busiestKey: [(key: string) => `The key "${key}" has the most.`, (key: string) => `其中键“${key}”最多。`],
   lagAndFailures: ['Lag and failures', '积压与失败'],
   failed: ['Failed deliveries', '投递失败次数'],
-  expired: ['Expired messages', '已过期的消息'],
+  expired: ['Expired', '已过期'],
   retrying: ['Waiting to retry', '等待重试'],
   about: ['About', '基本信息'],
   pause: ['Pause', '暂停'],
