@@ -2,7 +2,7 @@ import { Collection } from './collection.ts';
 import type { StorageContext } from './context.ts';
 
 /** Raise it in a release that stores a shape which the release before would misread. Release 0.1.0 is version 1. */
-const STORAGE_VERSION = 2;
+export const STORAGE_VERSION = 2;
 /** Twice the longest that a replaced function can run, which leaves time for the deployment to replace them all. */
 const UPGRADE_WAIT_MS = 30 * 60_000;
 /** The check runs every 5 minutes. A longer silence than this may have been a rollback. */

@@ -11,7 +11,7 @@ export async function recordAnswers({ api }: Session, jobIds: string[]) {
       'groups',
       'partitions',
       'keys',
-      'audit?limit=1000',
+      'audit?limit=25',
       'alerts',
       'alerts?state=resolved',
       'rebalances',

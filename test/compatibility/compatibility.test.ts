@@ -1,30 +1,19 @@
 // What a release has stored, every later one must open. If this fails, mend the code and never the fixture.
 
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { scheduledJobs } from '../../functions/jobs/scheduled-jobs.ts';
 import { afterTest } from '../client/support/lifetime.ts';
 import { ok } from '../support/api.ts';
-import { ack, publish, pull } from '../support/traffic.ts';
+import { publish } from '../support/traffic.ts';
+import { HOUR } from './contents.ts';
+import { compareKinds } from './kinds.ts';
+import { logOf, take } from './reading.ts';
 import { CURRENT, FIXTURES, openCopy } from './session.ts';
 
-const HOUR = 3600;
-
-async function logOf({ api }, topic, partition = 0) {
-  return (await ok(api('GET', `/v1/topics/${topic}/partitions/${partition}/messages`))).messages;
-}
-
-/** All that a group hands out now, as `<body>/<attempt>`. */
-async function take({ api }, group, request = {}) {
-  const messages = await pull(api, group, request);
-  if (messages.length === 0) return [];
-  await ack(api, group, messages);
-  return [...messages.map(({ body, attempt }) => `${body}/${attempt}`), ...(await take({ api }, group, request))];
-}
-
-test('the formats of this version have a fixture', () => {
-  expect(existsSync(CURRENT)).toBe(true);
+test('the formats of this version have a fixture, with every kind of item that the storage code can write', async () => {
+  expect(await compareKinds(CURRENT)).toEqual({ missing: [], unknown: [] });
 });
 
 describe.each(readdirSync(FIXTURES).filter((name) => name.startsWith('format-')))('%s', (name) => {

@@ -3,10 +3,10 @@ import { SeededRandom } from '../support/memory/random.ts';
 import { ack, publish, pull } from '../support/traffic.ts';
 import type { Session } from './session.ts';
 
-const HOUR = 3600;
+export const HOUR = 3600;
 const random = new SeededRandom(1);
 /** Too large for an item, however it is compressed. */
-const bulky = (more = {}) => ({ bodyBase64: random.bytes(4200).toString('base64'), ...more });
+export const bulky = (more = {}) => ({ bodyBase64: random.bytes(4200).toString('base64'), ...more });
 
 /** An earlier day: a finished task, resolved alerts, hours of statistics and a purge. */
 export async function writeHistory({ api, admin, advance, runJob }: Session) {
@@ -18,6 +18,12 @@ export async function writeHistory({ api, admin, advance, runJob }: Session) {
   const receipts = (await pull(api, 'past', { max: 2 })).map(({ receipt }) => receipt);
   await ok(api('POST', '/v1/groups/past/reject', { receipts }));
   for (const job of ['statistics', 'lag-check']) await runJob(job);
+  // Enough samples that the older ones move to an item of their own.
+  for (let minute = 0; minute < 34; minute++) {
+    await publish(api, 'past', ['is purged']);
+    advance(60);
+    await runJob('statistics');
+  }
   await admin.discard({ group: 'past', all: true, ratePerSecond: 1 });
   await admin.purgeTopic({ topic: 'past' });
   for (let turn = 0; turn < 2; turn++) {
@@ -146,7 +152,11 @@ export async function writeSqs(session: Session, credentials) {
       MessageGroupId: 'g',
       MessageAttributes,
     });
-  const { Messages } = await sqs.receiveMessage({ QueueUrl, ReceiveRequestAttemptId: 'once' });
+  const { Messages } = await sqs.receiveMessage({
+    QueueUrl,
+    ReceiveRequestAttemptId: 'once',
+    MessageSystemAttributeNames: ['All'],
+  });
   return Messages[0].ReceiptHandle;
 }
 

@@ -6,14 +6,15 @@ import { FORMAT_VERSION } from '../../client/spool/format.ts';
 import type { LocalQueueOptions } from '../../infra/local/runtime.ts';
 import { systemClock } from '../../shared/lib/clock.ts';
 import { FORMAT } from '../../shared/storage/schema.ts';
+import { STORAGE_VERSION } from '../../shared/storage/storage-version.ts';
 import { sqsAt } from '../sqs/client.ts';
 import { listening } from '../support/endpoints.ts';
 import { startQueue } from '../support/local.ts';
 import { temporaryFolder } from '../support/process.ts';
 
 export const FIXTURES = 'test/fixtures';
-/** Named for the formats of the items and of the spool, so a new format needs a new folder. */
-export const CURRENT = join(FIXTURES, `format-${FORMAT}.${FORMAT_VERSION}`);
+/** Named for the formats of the items and of the spool, and for the storage version: each new one needs a folder. */
+export const CURRENT = join(FIXTURES, `format-${FORMAT}.${FORMAT_VERSION}-storage-${STORAGE_VERSION}`);
 
 /**
  * A local queue on the folder `data`, whose clock starts at `startAt` whatever today is, so that nothing in a fixture

@@ -39,11 +39,13 @@ export async function writeSpool({ url, adminKey, admin }: Session, path: string
     ...['1', '2', '3', '4', 'too large '.repeat(20), '5'].map((body) => ({ body, key: 'till' })),
     { body: 'tab\t, line\n and 🚚', key: 'till', tag: 'cash', headers: { till: '3' } },
     { bodyBase64: 'AAoJ/w==', partition: 0 },
+    { body: 'voucher', deduplicationId: 'voucher', expiresInSeconds: 3600 },
   ];
   for (const { bodyBase64, ...message } of messages)
     await producer.enqueue({ ...message, body: message.body ?? Buffer.from(bodyBase64, 'base64') });
   await silence;
   await producer.close({ timeoutSeconds: 0 });
   await relay.close();
-  return messages.filter(({ body }) => !body?.startsWith('too large'));
+  const kept = messages.filter(({ body }) => !body?.startsWith('too large'));
+  return kept.map(({ deduplicationId: _id, expiresInSeconds: _seconds, ...message }) => message);
 }

@@ -5,6 +5,10 @@ import { join } from 'node:path';
 import { temporaryFolder } from '../support/process.ts';
 import { recordAnswers } from './answers.ts';
 import * as contents from './contents.ts';
+import { storageFaults } from './faults.ts';
+import * as jobs from './job-contents.ts';
+import { compareKinds } from './kinds.ts';
+import * as operations from './operations-contents.ts';
 import { CURRENT, openCopy, openSession } from './session.ts';
 import { writeSpool } from './spool.ts';
 
@@ -16,40 +20,54 @@ if (existsSync(CURRENT) && !process.argv.includes('--replace')) {
   process.exit(2);
 }
 
-let failsFill = false;
-const wrapDynamoDb = (real) => ({
-  ...real,
-  async putItem(input) {
-    if (!failsFill || !input.TableName.endsWith('-main')) return real.putItem(input);
-    failsFill = false;
-    throw Object.assign(new Error('This fill is refused, to leave a void.'), { $metadata: { httpStatusCode: 400 } });
-  },
-});
-
 const draft = temporaryFolder();
 process.on('exit', draft.remove);
 const data = join(draft.path, 'data');
 // A folder that the queue makes itself gets a .gitignore.
 mkdirSync(data);
 writeFileSync(join(data, 'admin-key'), 'the-key-of-this-fixture-only\n');
-const session = await openSession(data, STARTS_AT, { stores: [{ name: 'archive', kind: 'normal' }], wrapDynamoDb });
+const faults = storageFaults();
+const stores = ['archive', 'retired'].map((name) => ({ name, kind: 'normal' }));
+const session = await openSession(data, STARTS_AT, { stores, wrapDynamoDb: faults.wrapDynamoDb });
+await operations.writeStores(session, faults);
 await contents.writeHistory(session);
 await contents.writeTrimmedLog(session);
 const keys = await contents.writeKeys(session);
 const manifest = {
   keys,
-  orders: await contents.writeLog(session, () => (failsFill = true)),
+  orders: await contents.writeLog(session, faults.refuseNextFill),
   reminders: await contents.writeTimers(session),
   ...(await contents.writeGroups(session)),
   sales: await writeSpool(session, join(draft.path, 'spool')),
   receiptHandle: await contents.writeSqs(session, keys.sqs),
+  revokedRootKey: await operations.writeDeclarations(session),
+  user: await operations.writeUser(session),
 };
 await contents.writeReports(session);
+await jobs.writeSetAsideTimer(session, data);
+// From here no job runs, so what is due stays due. What expires soonest comes last.
+await jobs.writeCron(session);
+await jobs.writeFailures(session);
+await operations.writeRareRecords(session);
+Object.assign(manifest, {
+  renders: await jobs.writeLeaseTree(session),
+  tenants: await jobs.writeSelection(session),
+  invoices: await jobs.writeDeduplication(session, faults),
+  expiredId: await jobs.writeExpiry(session),
+  burst: await jobs.writeSharedTimers(session, faults),
+  syncPlan: await operations.writeSyncPlan(session),
+});
+await operations.writeUnfinishedWork(session, faults, keys.sqs);
+await jobs.writeRateLimits(session);
+manifest.ticket = await operations.writeWaiter(session);
 await session.stop();
 const writtenAt = session.now();
 // Starting again has LevelDB pack its journal. Its lock and diaries hold no data.
 await (await openSession(data, writtenAt)).stop();
 for (const file of ['LOCK', 'LOG', 'LOG.old']) rmSync(join(data, 'tables', file));
+
+const { missing } = await compareKinds(draft.path);
+if (missing.length > 0) throw new Error(`Nothing here wrote: ${missing.join(', ')}.`);
 
 const reopened = await openCopy(draft.path, writtenAt, { frozen: true });
 const answers = await recordAnswers(reopened, manifest.jobIds);
