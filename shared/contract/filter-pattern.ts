@@ -84,8 +84,12 @@ function parseField(steps: readonly string[], value: unknown, path: PatternPath,
   if (depth === limits.filterDepth) throw tooDeep(path);
   if (depth === 0 && !MESSAGE_PARTS.includes(name))
     throw new PatternError(path, 'a message has key, tag, headers and body; put the fields of its JSON inside "body"');
+  if (depth === 0 && (name === 'key' || name === 'tag') && (rest.length > 0 || isJsonObject(value)))
+    throw new PatternError(path, `the ${name} is text; give a list, such as ["paid"] or [{"prefix": "eu-"}]`);
   if (rest.length > 0) return { name, nested: { fields: [parseField(rest, value, path, depth + 1)] } };
-  // Read as a field, this would be valid and match nothing.
+  // Read as fields, these would be valid and match nothing.
+  if (name === 'anything-but')
+    throw new PatternError(path, 'put the operator in a list, such as [{"anything-but": "a"}]');
   if (name === 'numeric' && Array.isArray(value) && /^[<>=]=?$/.test(String(value[0])) && typeof value[1] === 'number')
     throw new PatternError(path, 'put the operator in a list, such as [{"numeric": [">", 0]}]');
   if (Array.isArray(value)) return { name, operators: parseOperators(value, path) };
