@@ -7,10 +7,18 @@ export interface Schedule {
 }
 
 const FIVE_FIELDS_OR_NAME = /^\s*(@\w+|[^\s:]+(\s+[^\s:]+){4})\s*$/;
+const LAST_OF_FIELD = [59, 23, 31, 12, 6];
+
+/** Spells a step from a start, such as `0/5`, as a range. croner's `sloppyRanges` would search for seconds on `70/5`. */
+function withRanges(cron: string): string {
+  const fields = cron.trim().split(/\s+/);
+  return fields.map((field, at) => field.replace(/(?<=^|,)\d+(?=\/)/g, `$&-${LAST_OF_FIELD[at]}`)).join(' ');
+}
 
 /** Returns a function that gives the first tick after a time, or undefined if there is none. */
 export function tickFinder({ cron, timeZone: timezone }: Schedule): (after: number) => number | undefined {
-  const [pattern, firstOfMarch] = [new Cron(cron.trim(), { timezone }), new Cron('0 0 1 3 *', { timezone })];
+  const pattern = new Cron(withRanges(cron), { timezone });
+  const firstOfMarch = new Cron('0 0 1 3 *', { timezone });
   const next = (of: Cron, after: number): number => of.nextRun(new Date(after))?.getTime() ?? Infinity;
   return (after) => {
     let tick = next(pattern, after);

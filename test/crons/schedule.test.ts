@@ -16,6 +16,7 @@ test.each([
   ['a zone that is 45 minutes off', '0 9 * * *', 'Asia/Kathmandu', '2030-01-01T00:00', '01-01T03:15'],
   ['the last day of a month', '0 0 L * *', 'UTC', '2032-02-01T00:00', '02-29T00:00 03-31T00:00'],
   ['1 March, after no 30 February', '0 0 1,30 * *', 'Asia/Kolkata', '2030-02-02T00:00', '02-28T18:30 03-29T18:30'],
+  ['a step from a start', '20/30 * * * *', 'UTC', '2030-01-01T00:00', '01-01T00:20 01-01T00:50 01-01T01:20'],
   ['a name', ' @daily ', 'UTC', '2030-01-01T00:00', '01-02T00:00'],
 ])('%s', (_, cron, timeZone, after, expected) => {
   const ticks = nextTicks({ cron, timeZone }, Date.parse(`${after}Z`), expected.split(' ').length);
@@ -52,6 +53,8 @@ test.each([
   ['', 'UTC', 'cron: give five fields'],
   ['60 * * * *', 'UTC', /^cron: .*minute/],
   ['*/0 * * * *', 'UTC', /^cron: /],
+  ['0/0 * * * *', 'UTC', /^cron: /],
+  ['70/5 * * * *', 'UTC', /^cron: /],
   ['@reboot', 'UTC', /^cron: /],
   ['@sometimes', 'UTC', /^cron: /],
   ['* * * * *', 'Europe/Atlantis', 'timeZone: give an IANA time zone'],
