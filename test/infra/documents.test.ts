@@ -24,7 +24,8 @@ test("an app's declarations run in a test queue, whose export declares the same 
   const orders = new HeadraceTopic(stack, 'Orders', { headrace, name: 'orders', partitions: 4, allowedGroups: ['bi'] });
   const mail = new HeadraceGroup(stack, 'Mail', { headrace, name: 'mail', push: { function: mailer, format: 'sqs' } });
   mail.subscribe(orders, { ordered: true, maxAttempts: 5 });
-  mail.subscribe('refunds');
+  const limited = { priority: 3, fair: true, maxInFlightPerKey: 2, maxMessagesPerSecond: 0.5 };
+  mail.subscribe('refunds', limited);
   const bodies = [];
   const { queue, advanceClock, stop } = await startTestQueue({
     document: headrace.toDocument(),
@@ -47,7 +48,7 @@ test("an app's declarations run in a test queue, whose export declares the same 
       {
         name: 'mail',
         push: { format: 'sqs' },
-        subscriptions: [{ ordered: true, maxAttempts: 5 }, { topic: 'refunds' }],
+        subscriptions: [{ ordered: true, maxAttempts: 5 }, { topic: 'refunds', ...limited }],
       },
     ],
   });

@@ -44,6 +44,15 @@ function forgetting(attributes: RegExp, chosen: (call: StorageCall) => boolean):
   };
 }
 
+/** As if a setting of a stored record were understood as another. */
+function misreading(stored: string, understood: string): Around {
+  return async (_call, send) => {
+    const output = await send();
+    const json = output.Item?.json?.S;
+    return json ? { Item: { ...output.Item, json: { S: json.replaceAll(stored, understood) } } } : output;
+  };
+}
+
 const isSlot = ({ operation, table }: StorageCall) => operation === 'putItem' && table === 'main';
 const isVoid = (call: StorageCall) => isSlot(call) && !call.input.Item?.w;
 const under = (prefix: string) => (call: StorageCall) => call.key.startsWith(prefix);
@@ -175,14 +184,11 @@ export const plantedBugs: readonly PlantedBug[] = [
     },
   },
   {
-    name: "a pull overlooks a filter's second condition",
-    symptom: 'unfiltered',
-    bug: async (_call, send) => {
-      const output = await send();
-      const json = output.Item?.json?.S;
-      return json ? { Item: { ...output.Item, json: { S: json.replaceAll(',"count":[2]', '') } } } : output;
-    },
+    name: "a key's limit is off by one",
+    symptom: 'key limit',
+    bug: misreading('"maxInFlightPerKey":1', '"maxInFlightPerKey":2'),
   },
+  { name: "a pull overlooks a filter's second condition", symptom: 'unfiltered', bug: misreading(',"count":[2]', '') },
   { name: 'timers fire before they are due', symptom: 'early', bug: forgetting(/^sk$/, under('due#')) },
   {
     name: 'a message is finished though its dead letter was not written',

@@ -14,6 +14,8 @@ interface SubscriptionState {
   readonly cursors: readonly Cursor[];
   /** How many partitions keys are routed to. */
   readonly partitions: number;
+  /** A place in the keys' order, from 0 to 1, to go on from instead of the recorded turn. The turn then stays. */
+  readonly startAt?: number | undefined;
 }
 
 export interface FairChoice<T> {
@@ -29,16 +31,17 @@ export interface FairChoice<T> {
  */
 export function chooseFairly<T extends Candidate>(
   candidates: readonly T[],
-  { inFlight, cursors, partitions }: SubscriptionState,
+  { inFlight, cursors, partitions, startAt }: SubscriptionState,
   budget: Pick<PullBudget, 'messages' | 'bytes' | 'empty'>,
 ): FairChoice<T> {
   const last = cursors.reduce((latest, { turn = NO_TURN }) => (turn.count > latest.count ? turn : latest), NO_TURN);
   // The keys of one partition are neighbours, so that a pull writes to few cursors.
   const placeOf = (hash: number): number => (hash % partitions) * HASHES + hash;
   const places = partitions * HASHES;
+  const start = startAt === undefined ? placeOf(last.keyHash) + 1 : Math.floor(startAt * places);
   const queue = [...groupBy(candidates, ({ message }) => message.orderingKey)]
     .flatMap(([key, waiting]) => {
-      const distance = (placeOf(crc32(key)) - placeOf(last.keyHash) - 1 + places) % places;
+      const distance = (placeOf(crc32(key)) - start + places) % places;
       const busy = inFlight.get(key) ?? 0;
       return waiting
         .slice(0, budget.messages)
@@ -54,7 +57,7 @@ export function chooseFairly<T extends Candidate>(
         budget,
       );
   const lastKey = chosen.at(-1)?.message.orderingKey ?? '';
-  return { chosen, turn: { count: last.count + 1, keyHash: crc32(lastKey) } };
+  return { chosen, turn: startAt === undefined ? { count: last.count + 1, keyHash: crc32(lastKey) } : last };
 }
 
 /** A lease takes its messages in the order of the log until it is full, so all that are chosen must fit. */

@@ -9,7 +9,6 @@ import { inParallel } from '../../lib/concurrency.ts';
 import { shuffled } from '../../lib/random.ts';
 import { writablePartitions } from '../../model/partitioner.ts';
 import type { TopicRecord } from '../../model/records.ts';
-import { backoff } from '../../storage/retry.ts';
 import { hasWork } from '../cursor/maintain-cursor.ts';
 import { type PartitionSnapshot, readSnapshots } from '../cursor/partition-snapshot.ts';
 import { confirmKeyLimit } from './confirm-key-limit.ts';
@@ -22,6 +21,11 @@ import type { PullBatch } from './pull-batch.ts';
 import { findCandidates } from './select-messages.ts';
 
 const MAX_ROUNDS = 8;
+/** Each lost round multiplies the wait by this, so that a few rounds spread even hundreds of workers. */
+const WAIT_GROWTH = 4;
+const LONGEST_WAIT_MS = 3000;
+/** From this round on, a fair pull breaks ties from a random key, so that rivals write to different cursors. */
+const FIRST_RANDOM_ROUND = 2;
 
 /** Leases from one cursor. Returns true if it got nothing, and the cursor has changed since it was read. */
 type LeaseFromCursor = (snapshot: PartitionSnapshot, choice: KeyChoice) => Promise<boolean>;
@@ -36,7 +40,7 @@ export async function leaseAcrossPartitions(
   if (!hasWork(first, context.clock.now()) || known.wasExhausted(first, budget.defersIsolated)) return;
   const partitions = bothPartitionsOf(first.resolved, first.broadcastMember);
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    if (round > 1) await backoff(context, round - 2);
+    const startedAt = context.clock.now();
     const reused = round === 0 ? partitions.flatMap((partition) => known.get(partition) ?? []) : [];
     const read = await readSnapshots(context, round === 0 ? partitions.filter((each) => !known.has(each)) : partitions);
     known.remember(read.filter((snapshot) => !isPaused(snapshot)));
@@ -52,7 +56,7 @@ export async function leaseAcrossPartitions(
     let isDone: boolean;
     let isWithinLimit: boolean;
     try {
-      isDone = await new Round(context, batch, all, leaseFromCursor).lease();
+      isDone = await new Round(context, batch, all, leaseFromCursor).lease(round);
     } finally {
       // A pull that fails still delivers the messages that it has.
       isWithinLimit = await confirmKeyLimit(context, first, batch, from);
@@ -61,8 +65,22 @@ export async function leaseAcrossPartitions(
     if (batch.isFull) for (const partition of partitions) known.forget(partition);
     else known.markExhausted(partitions, budget.defersIsolated);
     if ((isDone && isWithinLimit) || batch.messages.length > from || mustStop(context, batch)) return;
+    if (!(await waitForRivals(context, batch, round, context.clock.now() - startedAt))) break;
   }
   batch.noteLimit(first, 'contention');
+}
+
+/**
+ * Of the pulls whose rounds overlap, only one can write to a cursor, and the others' writes are billed too. So the wait
+ * is a multiple of what a round took. Returns false, without waiting, if the pull has no time for another.
+ */
+async function waitForRivals(context: Context, { budget }: PullBatch, round: number, roundMs: number): Promise<boolean> {
+  const { clock, random, stopping } = context;
+  const waitMs = Math.min(LONGEST_WAIT_MS, Math.max(1, roundMs) * WAIT_GROWTH ** round) * random.fraction();
+  // Messages that the pull already has must not wait long, and slow storage alone must not leave it empty.
+  const hasTime = budget.empty ? clock.now() + waitMs < budget.searchUntil : waitMs < LONGEST_WAIT_MS / 10;
+  if (hasTime) await clock.sleep(waitMs, stopping);
+  return hasTime || round === 0;
 }
 
 function mustStop(context: Context, batch: PullBatch): boolean {
@@ -94,14 +112,15 @@ class Round {
   }
 
   /** Returns false if it is worth reading the cursors again. */
-  async lease(): Promise<boolean> {
+  async lease(round: number): Promise<boolean> {
     const resolved = this.#all[0]?.snapshot.resolved;
-    if (resolved?.subscription.settings.fair) return this.#leaseInTurns(resolved.topic);
-    for (const partition of this.#withWork) await this.#leaseFrom(partition);
-    return true;
+    if (resolved?.subscription.settings.fair) return this.#leaseInTurns(resolved.topic, round);
+    let hasLost = false;
+    for (const partition of this.#withWork) if (await this.#leaseFrom(partition)) hasLost = true;
+    return !hasLost;
   }
 
-  async #leaseInTurns(topic: TopicRecord): Promise<boolean> {
+  async #leaseInTurns(topic: TopicRecord, round: number): Promise<boolean> {
     const context = this.#context;
     const { budget, messages } = this.#batch;
     const searched = await inParallel(this.#withWork, async (partition) => {
@@ -116,6 +135,7 @@ class Round {
         inFlight: countByKey(this.#all.flatMap(({ inFlight }) => inFlight)),
         cursors: this.#all.map(({ snapshot }) => snapshot.cursor),
         partitions: Math.max(1, writablePartitions(topic).length),
+        startAt: round >= FIRST_RANDOM_ROUND && this.#withWork.length > 1 ? context.random.fraction() : undefined,
       },
       budget,
     );

@@ -72,8 +72,8 @@ async function leaseFromCursor(
       served.push(...own.parts);
     } else if (!hasWork(snapshot, now) || batch.isOutOfTime(now) || areAvailableAgain(served, snapshot.cursor, now)) {
       return step > 0;
-    } else if (choice?.fair && conflicts > 0) {
-      // The pull that came first has changed whose turn it is.
+    } else if (choice && conflicts > 0) {
+      // The pull that came first has changed what keys have in flight, and whose turn it is.
       return true;
     } else if (conflicts === MAX_CONFLICTS) {
       batch.noteLimit(snapshot, 'contention');
