@@ -8,6 +8,8 @@ const PREFETCH_MS = 2000;
 /** A message that has waited this long for a handler is released, so that another consumer can have it. */
 const LONGEST_WAIT_MS = 2 * PREFETCH_MS;
 const CHECK_MS = 500;
+/** The longest that a pull of fair subscriptions waits for more handlers to become idle. */
+const GATHER_MS = 25;
 
 /**
  * Decides how many messages to hold ahead of the handlers. Full pulls are the cheapest, but a message that waits here
@@ -58,6 +60,21 @@ export class Prefetch {
     return this.#member.options.prefetch && !this.#inbox.settingsOf(topic).fair
       ? workers.pace.callsWithin(topic, PREFETCH_MS) * workers.messagesPerCall(topic)
       : 0;
+  }
+
+  /**
+   * Fair subscriptions are pulled only for idle handlers. If those are quick, this waits for the others too. Otherwise the
+   * first to finish would get a pull of its own, and the rest would wait for that.
+   */
+  async gatherHandlers(topics: readonly string[], signal: AbortSignal): Promise<void> {
+    const inbox = this.#inbox;
+    const isWorthWaiting = (topic: string): boolean => {
+      const { fair, concurrency, pullBatchSize } = inbox.settingsOf(topic);
+      if (!fair || this.#workers.pace.callsWithin(topic, GATHER_MS) < concurrency) return false;
+      return this.pullSize(topic) < pullBatchSize;
+    };
+    const isReady = (): boolean => inbox.held.size === 0 || !topics.every(isWorthWaiting);
+    if (!isReady()) await this.#member.changes.until(isReady, { ms: GATHER_MS, signal });
   }
 
   /** The size of a pull that is made before the subscriptions' settings are known. */

@@ -74,7 +74,8 @@ export class Puller {
     const hasRoom = (): boolean => (inbox.settings.size === 0 ? inbox.held.size === 0 : this.#wanted().size > 0);
     let failures = 0;
     while ((await changes.until(hasRoom, { signal })) && !signal.aborted) {
-      if (!hasRoom()) continue;
+      await this.#prefetch.gatherHandlers([...this.#wanted().keys()], signal);
+      if (signal.aborted || !hasRoom()) continue;
       const plan = this.#plan();
       const { only } = plan;
       const wasIdle = inbox.held.size === 0;

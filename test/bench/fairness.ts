@@ -1,4 +1,5 @@
 import { installRootKey } from '../../shared/admin/keys/commands.ts';
+import { compete } from '../support/competing-workers.ts';
 import { dollars, Meter } from '../support/meter.ts';
 import { publishInBatches } from '../support/pull-scenarios.ts';
 import { openShop } from '../support/shop.ts';
@@ -54,5 +55,21 @@ export async function benchFairness() {
       });
     }
   }
+  return rows;
+}
+
+/** Workers that pull single 100 ms jobs from a fair subscription. Counts are for each job. */
+export async function benchFairWorkers() {
+  const rows = [];
+  for (const [partitions, workers] of [
+    [1, 20],
+    [1, 200],
+    [8, 200],
+  ])
+    rows.push({
+      partitions,
+      workers,
+      ...(await compete({ subscription: { fair: true }, partitions, workers, jobs: 500 })),
+    });
   return rows;
 }

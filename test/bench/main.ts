@@ -13,7 +13,7 @@ import { benchCost, benchFanOut } from './cost.ts';
 import { benchDeduplication } from './deduplication.ts';
 import { benchDelayedRelease, benchExpiry } from './expiry.ts';
 import { benchExport, benchFailures, benchTyped } from './failures.ts';
-import { benchFairness } from './fairness.ts';
+import { benchFairness, benchFairWorkers } from './fairness.ts';
 import { benchFilters } from './filters.ts';
 import { benchIdle } from './idle.ts';
 import { benchLatency } from './latency.ts';
@@ -62,6 +62,7 @@ const benchmarks = {
   backlog: benchBacklog,
   'stuck-keys': benchStuckKeys,
   fairness: benchFairness,
+  'fair-workers': benchFairWorkers,
   crashes: benchCrashes,
   workers: benchWorkers,
   timers: benchTimers,

@@ -55,3 +55,31 @@ test('consumers together keep to a limit per key, and pull with each ack while a
   expect(counts.most).toBe(2);
   expect(carried.length).toBeGreaterThanOrEqual(8);
 });
+
+test('quick handlers of a fair subscription share their pulls', async () => {
+  const { publish, consume, requests } = await setUp({ fair: true });
+  await publish(of('big', 400));
+  let done = 0;
+  const stop = consume(({ offset }) => sleep(1 + (offset % 4)).then(() => void done++));
+  await until(() => done === 400);
+  await stop();
+  // Full pulls make 40, and a pull for each first idle handler makes 80.
+  expect(requests('pull').length).toBeLessThan(68);
+});
+
+test('a filter, key order, a priority and both limits leave a lone job among the first 20', async () => {
+  const limited = { fair: true, maxInFlightPerKey: 2, maxMessagesPerSecond: 100, priority: 5, ordered: true };
+  const { admin, group, topic, publish, consume, finished } = await setUp(
+    { ...limited, filter: { key: ['big', 'lone'] } },
+    { partitions: 3 },
+  );
+  await admin.createTopic({ name: `${topic}-low` });
+  await admin.subscribe({ group, topic: `${topic}-low` });
+  await publish([...of('big', 24), ...of('unwanted', 24), ...of('lone', 1)]);
+  const ran = [];
+  const stop = consume(({ key, body, attempt }) => void ran.push({ key, body, attempt }));
+  await finished();
+  await stop();
+  expect(ran.slice(0, 20).map(({ key }) => key)).toContain('lone');
+  expect(ran.filter(({ key }) => key !== 'lone')).toEqual(of('big', 24).map((each) => ({ ...each, attempt: 1 })));
+});

@@ -4,6 +4,7 @@ import { requireTopic } from '../../shared/catalog/lookup.ts';
 import { limits } from '../../shared/contract/limits.ts';
 import { system } from '../../shared/model/principal.ts';
 import { openPushShop } from '../push/support.ts';
+import { compete } from '../support/competing-workers.ts';
 import { Meter } from '../support/meter.ts';
 import { LONG_LEASE, publishInBatches, publishSingly } from '../support/pull-scenarios.ts';
 import { bodies, numbered, openShop } from '../support/shop.ts';
@@ -73,6 +74,11 @@ test('of workers that all pull at once, one of the first two gets the lone job',
   await Promise.all(Array.from({ length: 6 }, work));
   expect(order).toHaveLength(6);
   expect(order.slice(0, 2)).toContain('small');
+});
+
+test('many workers lose few writes to each other', async () => {
+  const { conflicts } = await compete({ subscription: { fair: true }, partitions: 8, workers: 80, jobs: 200 });
+  expect(conflicts).toBeLessThan(4);
 });
 
 test('large messages of one key cannot fill a response ahead of another key', async () => {

@@ -48,7 +48,10 @@ test("an app's declarations run in a test queue, whose export declares the same 
       {
         name: 'mail',
         push: { format: 'sqs' },
-        subscriptions: [{ ordered: true, maxAttempts: 5 }, { topic: 'refunds', ...limited }],
+        subscriptions: [
+          { ordered: true, maxAttempts: 5 },
+          { topic: 'refunds', ...limited },
+        ],
       },
     ],
   });

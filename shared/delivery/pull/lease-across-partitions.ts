@@ -19,12 +19,10 @@ import { type KeyChoice, nothingFound } from './lease-request.ts';
 import { countedForLimit, type LeasedPartition, readLeased } from './leased-keys.ts';
 import type { PullBatch } from './pull-batch.ts';
 import { findCandidates } from './select-messages.ts';
+import { waitAfterConflict } from './wait-after-conflict.ts';
 
 const MAX_ROUNDS = 8;
-/** Each lost round multiplies the wait by this, so that a few rounds spread even hundreds of workers. */
-const WAIT_GROWTH = 4;
-const LONGEST_WAIT_MS = 3000;
-/** From this round on, a fair pull breaks ties from a random key, so that rivals write to different cursors. */
+/** From this round on, a fair pull breaks ties from a random key, so that competing pulls write to different cursors. */
 const FIRST_RANDOM_ROUND = 2;
 
 /** Leases from one cursor. Returns true if it got nothing, and the cursor has changed since it was read. */
@@ -65,22 +63,9 @@ export async function leaseAcrossPartitions(
     if (batch.isFull) for (const partition of partitions) known.forget(partition);
     else known.markExhausted(partitions, budget.defersIsolated);
     if ((isDone && isWithinLimit) || batch.messages.length > from || mustStop(context, batch)) return;
-    if (!(await waitForRivals(context, batch, round, context.clock.now() - startedAt))) break;
+    if (!(await waitAfterConflict(context, batch, round, context.clock.now() - startedAt))) break;
   }
   batch.noteLimit(first, 'contention');
-}
-
-/**
- * Of the pulls whose rounds overlap, only one can write to a cursor, and the others' writes are billed too. So the wait
- * is a multiple of what a round took. Returns false, without waiting, if the pull has no time for another.
- */
-async function waitForRivals(context: Context, { budget }: PullBatch, round: number, roundMs: number): Promise<boolean> {
-  const { clock, random, stopping } = context;
-  const waitMs = Math.min(LONGEST_WAIT_MS, Math.max(1, roundMs) * WAIT_GROWTH ** round) * random.fraction();
-  // Messages that the pull already has must not wait long, and slow storage alone must not leave it empty.
-  const hasTime = budget.empty ? clock.now() + waitMs < budget.searchUntil : waitMs < LONGEST_WAIT_MS / 10;
-  if (hasTime) await clock.sleep(waitMs, stopping);
-  return hasTime || round === 0;
 }
 
 function mustStop(context: Context, batch: PullBatch): boolean {
@@ -115,9 +100,8 @@ class Round {
   async lease(round: number): Promise<boolean> {
     const resolved = this.#all[0]?.snapshot.resolved;
     if (resolved?.subscription.settings.fair) return this.#leaseInTurns(resolved.topic, round);
-    let hasLost = false;
-    for (const partition of this.#withWork) if (await this.#leaseFrom(partition)) hasLost = true;
-    return !hasLost;
+    for (const partition of this.#withWork) await this.#leaseFrom(partition);
+    return true;
   }
 
   async #leaseInTurns(topic: TopicRecord, round: number): Promise<boolean> {

@@ -30,6 +30,7 @@ import { loadLeasedMessages } from './load-leased-messages.ts';
 import type { PullBatch } from './pull-batch.ts';
 import { type Selection, selectByKey, selectRedeliveries } from './select-messages.ts';
 import { SpilledLeases } from './spilled-leases.ts';
+import { waitAfterConflict } from './wait-after-conflict.ts';
 
 /** The most writes that one pull makes to one cursor before it moves to the next. */
 const MAX_STEPS = 24;
@@ -72,8 +73,8 @@ async function leaseFromCursor(
       served.push(...own.parts);
     } else if (!hasWork(snapshot, now) || batch.isOutOfTime(now) || areAvailableAgain(served, snapshot.cursor, now)) {
       return step > 0;
-    } else if (choice && conflicts > 0) {
-      // The pull that came first has changed what keys have in flight, and whose turn it is.
+    } else if (choice?.fair && conflicts > 0) {
+      // The pull that came first has changed whose turn it is.
       return true;
     } else if (conflicts === MAX_CONFLICTS) {
       batch.noteLimit(snapshot, 'contention');
@@ -108,7 +109,12 @@ async function leaseFromCursor(
         if (typeof write === 'string') {
           context.logEvent('lease lost');
           if (write === 'unanswered') spilled.noteUnanswered();
-          if (++conflicts > 1) await backoff(context, conflicts - 2);
+          conflicts++;
+          if (choice && !choice.fair) {
+            // A try is a read and this write.
+            const tryMs = 2 * (context.clock.now() - now);
+            if (!(await waitAfterConflict(context, batch, conflicts - 1, tryMs))) conflicts = MAX_CONFLICTS;
+          } else if (conflicts > 1) await backoff(context, conflicts - 2);
         } else {
           if (result.carried) await batch.acks.arrived(snapshot.ref, write);
           const after: PartitionSnapshot = { ...snapshot, cursor: write };
