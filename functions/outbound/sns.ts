@@ -1,3 +1,18 @@
+/*
+ * What Headrace relies on in SNS. docs/internals/aws.md explains the sources in brackets.
+ *
+ * - A subject is one line of under 100 characters. A message is at most 256 KiB, and an SMS 1,600 characters. See
+ *   outbound/sns.ts, alerts/channels.ts. [API]
+ * - An address gets nothing until it confirms. Until then its subscription has an ARN and `PendingConfirmation`, and
+ *   after some days it is deleted. See alerts/channels.ts. [API; sns-email-notifications,
+ *   sns-delete-subscription-topic]
+ * - A subscription that is gone is `NotFoundException`. See outbound/sns.ts. [API]
+ * - A filter policy admits only messages whose attribute matches. See outbound/sns.ts. [sns-message-filtering]
+ * - SMS is promotional unless marked `Transactional`. See outbound/sns.ts. [sms_publish-to-phone]
+ * - A new account sends SMS only to verified numbers, and for $1 a month. A number can opt out. See the sms setting.
+ *   [sns-sms-sandbox, channels-sms-awssupport-sender-id, sms_manage]
+ */
+
 import {
   CreateTopicCommand,
   GetSubscriptionAttributesCommand,

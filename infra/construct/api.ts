@@ -1,3 +1,23 @@
+/*
+ * What Headrace relies on in API Gateway's HTTP API. docs/internals/aws.md explains the sources in brackets.
+ *
+ * - In payload format 2.0, header names are lower-cased, and repeated headers and parameters are joined by commas. See
+ *   http/dispatch.ts, local/event.ts. [http-api-develop-integrations-lambda]
+ * - A result may be base64. See http/reply.ts. [http-api-develop-integrations-lambda]
+ * - The source address is that of the TCP connection. See model/address-lists.ts. [http-api-logging-variables]
+ * - The gateway waits 30 s, and allows 10 MB, 10,240 bytes of request line and headers, and 300 routes. See
+ *   manifest.ts, local/gateway.ts. [limits]
+ * - A full match wins over `{proxy+}`. The `$default` stage is served at the root. See construct/api.ts.
+ *   [http-api-develop-routes, http-api-stages]
+ * - The gateway responds to preflights itself, unless a `$default` route catches them. See construct/api.ts.
+ *   [http-api-cors]
+ * - Throttling returns 429, and is best effort. See construct/api.ts. [http-api-throttling]
+ * - Access logs have different variables from a REST API's. See construct/api.ts. [http-api-logging-variables]
+ * - In a VPC whose `execute-api` endpoint has private DNS, the default address returns 403. A custom domain works. See
+ *   docs/guides/deploying.md#before-you-deploy. [The Knowledge Center's api-gateway-vpc-connections†]
+ * - The `5xx` metric counts server-side errors. See construct/monitoring.ts. [http-api-metrics]
+ */
+
 import { Duration, Stack } from 'aws-cdk-lib';
 import { AccessLogFormat } from 'aws-cdk-lib/aws-apigateway';
 import * as gateway from 'aws-cdk-lib/aws-apigatewayv2';

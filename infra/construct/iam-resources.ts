@@ -1,3 +1,16 @@
+/*
+ * What Headrace relies on in IAM. docs/internals/aws.md explains the sources in brackets.
+ *
+ * - A route with the IAM authorizer runs only for a request that is signed with SigV4, by a caller with `execute-api`
+ *   permission for it. See construct/api.ts, access/iam.ts. [http-api-access-control-iam†]
+ * - An HTTP API has no resource policy, so a grant goes on the caller, in the API's account. See
+ *   construct/headrace-base.ts. [http-api-access-control-iam†]
+ * - The resource is `<api>/<stage>/<method>/<path>`, with the request's own path and not the route's pattern. See
+ *   construct/iam-resources.ts. [api-gateway-control-access-using-iam-policies-to-invoke-api]
+ * - A `*` in a resource matches slashes too. See contract/iam.ts. [reference_policies_elements_resource†]
+ * - On such a route, the gateway knows the caller's `userArn`. See access/iam.ts. [http-api-logging-variables]
+ */
+
 import { IAM_ROOT, iamPrefix } from '../../shared/contract/iam.ts';
 import type { Route } from '../../shared/contract/route.ts';
 import { routes } from '../../shared/contract/routes.ts';

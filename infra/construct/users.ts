@@ -1,3 +1,25 @@
+/*
+ * What Headrace relies on in Cognito. docs/internals/aws.md explains the sources in brackets.
+ *
+ * - An ID token is signed with RS256 under a `kid`, and has the client as `aud`, `sub`, `exp` and `email_verified`. See
+ *   access/id-tokens.ts. [amazon-cognito-user-pools-using-the-id-token]
+ * - The token lists groups in `cognito:groups`. See construct/users.ts. [cognito-user-pools-user-groups]
+ * - The `ORIGINAL` issuer is `https://cognito-idp.<region>.amazonaws.com/<pool>`, and serves OIDC discovery and the
+ *   keys. See construct/users.ts, access/issuer-keys.ts. [API_IssuerConfigurationType†,
+ *   amazon-cognito-user-pools-using-tokens-verifying-a-jwt]
+ * - A federated user's address is unverified unless the provider's flag is mapped. With `keepOriginal`, a changed one
+ *   counts once verified. See access/id-tokens.ts, construct/users.ts.
+ *   [cognito-user-pools-specifying-attribute-mapping, user-pool-settings-email-phone-verification]
+ * - The classic sign-in pages need no branding, and enrol in MFA only where it is required. See construct/users.ts.
+ *   [managed-login-branding†, user-pool-settings-mfa-totp]
+ * - An invitation lasts 7 days. See docs/guides/deploying.md#first-sign-in. [how-to-create-user-accounts]
+ * - A domain prefix may not hold `aws`, `amazon` or `cognito`. See construct/users.ts.
+ *   [cognito-user-pools-assign-domain-prefix]
+ * - PKCE and refresh need no secret. Sign-out takes `client_id` and a registered `logout_uri`. See web/session/oidc.ts.
+ *   [token-endpoint, logout-endpoint]
+ * - A protected pool cannot be deleted. See docs/guides/deploying.md#teardown. [user-pool-settings-deletion-protection]
+ */
+
 import { Duration, Fn, Stack } from 'aws-cdk-lib';
 import * as cognito from 'aws-cdk-lib/aws-cognito';
 import { Construct } from 'constructs';

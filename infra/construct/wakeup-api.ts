@@ -1,3 +1,12 @@
+/*
+ * What Headrace relies on in API Gateway's WebSocket API. docs/internals/aws.md explains the sources in brackets.
+ *
+ * - The gateway closes a connection after 10 idle minutes, and after two hours. `$disconnect` is best effort. See
+ *   wakeups/connections.ts, local/websocket-api.ts. [limits, apigateway-websocket-api-route-keys-connect-disconnect†]
+ * - A post to a connection that has ended, or whose `$connect` has not returned, is a 410. See wakeups/waiters.ts,
+ *   deployed-context.ts. [The Knowledge Center's 410-gone-api-gateway†]
+ */
+
 import { Stack } from 'aws-cdk-lib';
 import { WebSocketApi, WebSocketStage } from 'aws-cdk-lib/aws-apigatewayv2';
 import { WebSocketLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';

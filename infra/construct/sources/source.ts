@@ -1,3 +1,30 @@
+/*
+ * What Headrace relies on in the services behind sources. docs/internals/aws.md explains the sources in brackets.
+ *
+ * - Lambda deletes an SQS batch only after a success, and keeps the messages named in `batchItemFailures`. After a
+ *   failure it polls more slowly. See ingest/handler.ts. [Lambda's with-sqs, services-sqs-errorhandling†]
+ * - A message group reaches the function in order, one batch at a time. See sources/ingest.ts. [Lambda's with-sqs]
+ * - A batch of over 10 needs a window, which a FIFO queue cannot have. Five batches are gathered at once, and a quiet
+ *   queue may wait 20 s. See sources/queue-source.ts. [Lambda's with-sqs; API]
+ * - A queue's visibility time-out should be six times the function's, plus the window. See sources/queue-source.ts.
+ *   [Lambda's with-sqs]
+ * - An SQS message is at most 1 MiB and is kept up to 14 days. Only a queue in a redrive policy can start a move. See
+ *   ingest/dead-letter-queue.ts. [API]
+ * - An item's changes are in its stream once each, in order, for 24 hours, and each has a unique `eventID`. See
+ *   sources/formats.ts. [DynamoDB's Streams, API_streams_Record]
+ * - A stream's failed batch is retried until its maximum age. After a partial failure, from the lowest sequence number.
+ *   See sources/stream-source.ts. [Lambda's with-ddb]
+ * - A discarded batch goes to an S3 destination whole. A queue would get only its position. See
+ *   sources/stream-source.ts. [Lambda's services-dynamodb-errors†]
+ * - Each EventBridge event has an `id`. A target's dead-letter queue is a standard queue. See sources/formats.ts,
+ *   sources/topic-sources.ts. [eb-events, eb-rule-dlq]
+ * - SNS wraps a message in JSON, and repeats its id on a retry. A FIFO topic passes on the group, and needs a FIFO
+ *   dead-letter queue. See sources/formats.ts, sources/topic-sources.ts. [sns-sqs-as-subscriber,
+ *   sns-message-and-json-formats, fifo-message-grouping, sns-dead-letter-queues]
+ * - S3 form-encodes an object's key, sends events in no order, and gives puts and deletes a `sequencer`. See
+ *   sources/formats.ts. [notification-content-structure†]
+ */
+
 import { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import { type IAlarm, type Metric, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
 import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';

@@ -1,3 +1,27 @@
+/*
+ * What Headrace relies on in S3. docs/internals/aws.md explains the sources in brackets.
+ *
+ * - A put is whole or absent, and reads see puts and deletes at once. Blobs have new names, so no put is conditional.
+ *   See log/pack-batches.ts, storage/payloads.ts. [API; Welcome]
+ * - A missing or deleted object is 404 with `s3:ListBucket`, and 403 without. See storage/aws/s3.ts,
+ *   construct/permissions.ts. [API; DeleteMarker]
+ * - A get has one range. A range past the end is `InvalidRange`. See storage/aws/s3.ts. [API]
+ * - A listing is in UTF-8 order. A page has up to 1,000 keys and may have fewer, and a 200 may hold broken XML. See
+ *   storage/aws/s3.ts, storage/retry.ts. [ListingKeysUsingAPIs; API]
+ * - `SlowDown`, `InternalError`, `RequestTimeout` and `OperationAborted` are temporary. See storage/retry.ts.
+ *   [ErrorBestPractices; API]
+ * - A prefix allows 3,500 writes and 5,500 reads a second. A key is at most 1,024 bytes. See segmentBlobKey.
+ *   [optimizing-performance, object-keys]
+ * - With versioning a delete leaves a marker. One rule expires old versions, counted from the delete, and lone markers.
+ *   See construct/data.ts. [API; intro-lifecycle-rules, lifecycle-configuration-examples]
+ * - A newly versioned bucket should be left for 15 minutes before it is written. See
+ *   docs/guides/deploying.md#first-deploy. [manage-versioning-examples]
+ * - Denying `s3:DeleteBucket` protects a bucket, and only an empty one can be deleted. See construct/data.ts.
+ *   [delete-bucket]
+ * - A KMS key needs `GenerateDataKey` to write and `Decrypt` to read. A bucket key changes only the encryption context.
+ *   See construct/compute.ts. [UsingKMSEncryption, bucket-key]
+ */
+
 import {
   DeleteObjectCommand,
   DeleteObjectsCommand,
