@@ -12,6 +12,9 @@ import type { TargetHealth } from '../storage/push.ts';
  *
  * A message is `doubted` when a call with it fails, and becomes a `culprit` when a later call without it succeeds.
  * Further failures of culprits do not indicate an outage, however many they are.
+ *
+ * A probe uses an attempt only if its failure could be the message's fault, every other message that could be sent has
+ * also failed, and at most three messages, besides up to 100 culprits, have failed alone since the last success.
  */
 const FAILURES_TO_BACK_OFF = 3;
 const FIRST_BACKOFF_MS = 1000;

@@ -1,5 +1,14 @@
 // A wake-up is a hint to pull. Nothing here throws, and nothing is lost with a wake-up: a waiting consumer pulls every
 // two minutes anyway, and the push job wakes a push group within a minute.
+//
+// Who is woken, within the pacing of pacing.ts:
+// - A publish wakes one member of each group for each 50 messages, every broadcast member, and every reader.
+//   A timer that fires counts as a publish of one message.
+// - A nack, release, leave or shortened lease wakes one member, except in a broadcast group. So does an ack that may
+//   free a key under `maxInFlightPerKey`.
+// - A member's closed connection wakes two other members.
+// - A seek, resume, redrive or change of settings wakes every member.
+// - A job that finds a group with work and only waiting members wakes one, or each broadcast member that is behind.
 
 import type { Context } from '../context/context.ts';
 import { defaults } from '../contract/limits.ts';

@@ -1,3 +1,7 @@
+// The faults of a run. Storage calls stall for up to 9 s, are throttled, fail before a write, lose the reply, or time
+// out and apply later. Reads get short pages, unprocessed keys, item N+1 without N, and stale queries. Processes die
+// before any call or after any write.
+
 import type { KeysAndAttributes, QueryOutput, WriteRequest } from '@aws-sdk/client-dynamodb';
 import type { Clock } from '../../shared/lib/clock.ts';
 import { compareText } from '../support/memory/attributes.ts';
