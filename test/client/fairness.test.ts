@@ -1,5 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
+import { HandlerPace } from '../../client/consumer/handler-pace.ts';
+import { Prefetch } from '../../client/consumer/prefetch.ts';
+import { Changes } from '../../client/waiting.ts';
 import { gate, until } from './support/lifetime.ts';
 import { useQueue } from './support/queue.ts';
 
@@ -56,15 +59,25 @@ test('consumers together keep to a limit per key, and pull with each ack while a
   expect(carried.length).toBeGreaterThanOrEqual(8);
 });
 
-test('quick handlers of a fair subscription share their pulls', async () => {
-  const { publish, consume, requests } = await setUp({ fair: true });
-  await publish(of('big', 400));
-  let done = 0;
-  const stop = consume(({ offset }) => sleep(1 + (offset % 4)).then(() => void done++));
-  await until(() => done === 400);
-  await stop();
-  // Full pulls make 40, and a pull for each first idle handler makes 80.
-  expect(requests('pull').length).toBeLessThan(68);
+test.each([
+  { fair: true, handlerMs: 5, waits: true },
+  { fair: true, handlerMs: 100, waits: false },
+  { fair: false, handlerMs: 5, waits: false },
+])('a pull waits for the other handlers only if they are quick and cannot prefetch: %j', async (given) => {
+  // A measured pace would depend on the machine's load.
+  const pace = new HandlerPace();
+  pace.record('jobs', given.handlerMs, 10);
+  const changes = new Changes();
+  const inbox = { held: new Set(['running']), settingsOf: () => ({ ...given, concurrency: 10, pullBatchSize: 50 }) };
+  const prefetch = new Prefetch({ changes } as never, inbox as never, { pace } as never);
+  prefetch.pullSize = () => 1;
+  const gathered = prefetch.gatherHandlers(['jobs'], new AbortController().signal);
+  const isWaiting = async () =>
+    (await Promise.race([gathered, new Promise(process.nextTick).then(() => true)])) === true;
+  expect(await isWaiting()).toBe(given.waits);
+  inbox.held.clear();
+  changes.notify();
+  expect(await isWaiting()).toBe(false);
 });
 
 test('a filter, key order, a priority and both limits leave a lone job among the first 20', async () => {
