@@ -35,7 +35,7 @@ export class Changes {
     return new Promise((resolve) => {
       const end = (met: boolean): void => {
         clearTimeout(timer);
-        signal?.removeEventListener('abort', giveUp);
+        detach();
         this.#waiters.delete(test);
         resolve(met);
       };
@@ -44,7 +44,7 @@ export class Changes {
         if (condition()) end(true);
       };
       const timer = ms === undefined ? undefined : setTimeout(giveUp, ms);
-      signal?.addEventListener('abort', giveUp);
+      const detach = onAbort(signal, giveUp);
       this.#waiters.add(test);
     });
   }
@@ -54,6 +54,23 @@ export class Changes {
 export function forwardAbort(signal: AbortSignal | undefined, controller: AbortController): () => void {
   const abort = (): void => controller.abort(signal?.reason);
   if (signal?.aborted) abort();
-  signal?.addEventListener('abort', abort);
-  return () => signal?.removeEventListener('abort', abort);
+  return onAbort(signal, abort);
+}
+
+const abortCallbacks = new WeakMap<AbortSignal, Set<() => void>>();
+
+function runAbortCallbacks(this: AbortSignal): void {
+  for (const callback of abortCallbacks.get(this) ?? []) callback();
+}
+
+/** Callbacks share one listener, since Node warns of a leak when a signal has more than ten. Returns their removal. */
+function onAbort(signal: AbortSignal | undefined, callback: () => void): () => void {
+  if (!signal) return () => undefined;
+  const callbacks = abortCallbacks.get(signal) ?? new Set();
+  if (callbacks.size === 0) signal.addEventListener('abort', runAbortCallbacks);
+  abortCallbacks.set(signal, callbacks.add(callback));
+  return () => {
+    callbacks.delete(callback);
+    if (callbacks.size === 0) signal.removeEventListener('abort', runAbortCallbacks);
+  };
 }

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import { connect } from '../client/node.ts';
 import { sleep } from '../client/waiting.ts';
 import { createCatalog } from './catalog.ts';
@@ -23,8 +22,6 @@ export interface ShopOptions {
 
 /** Fills an empty queue with a small shop, whose traffic flows until `signal` aborts. Then `closed` resolves. */
 export async function openShop({ url, key, signal, onRefusal }: ShopOptions): Promise<{ closed: Promise<void> }> {
-  // Every consumer and every waiting handler listens to it.
-  setMaxListeners(0, signal);
   const queue = connect({ url, key, application: 'demo-shop', version: '1.4.0' });
   const { admin } = queue;
   const told = new Set<string>();

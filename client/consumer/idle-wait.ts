@@ -8,6 +8,8 @@ import type { ConsumerSession } from './session.ts';
 const IDLE_PULLS = 3;
 /** A consumer that cannot take a message for this long disconnects, so that others get the wake-ups. */
 const BUSY_MS = 250;
+/** A wake-up that brought nothing may be for a scheduled message, and only the next pull learns when that is due. */
+const AFTER_WAKEUP_MS = 1000;
 
 /** Replaces an idle consumer's polls with wake-ups. Only an idle consumer is connected, so a busy one pays nothing. */
 export class IdleWait {
@@ -15,7 +17,7 @@ export class IdleWait {
   readonly #socket: WakeupSocket;
   /** The subscriptions that the connection was opened for. */
   #topics = '';
-  #sent = { atMs: 0, wakeups: 0 };
+  #sent = { atMs: 0, wakeups: 0, woken: false };
   #sleptThrough = false;
 
   constructor(member: ConsumerSession) {
@@ -41,7 +43,7 @@ export class IdleWait {
   /** Call this just before a pull. Returns the pull's `wakeups` field. */
   beforePull(): PullRequest['wakeups'] {
     const [isWoken, isIdle] = [this.#isWoken, this.#sleptThrough];
-    this.#sent = { atMs: performance.now(), wakeups: this.#socket.count };
+    this.#sent = { atMs: performance.now(), wakeups: this.#socket.count, woken: isWoken };
     this.#sleptThrough = false;
     if (!this.#socket.isOpen) return undefined;
     if (isWoken) return 'woken';
@@ -63,9 +65,15 @@ export class IdleWait {
     const covered = socket.covers(this.#sent.atMs);
     const dueMs = (answer.pullAgainInSeconds ?? Number.POSITIVE_INFINITY) * 1000;
     const sleeps = covered && answer.pullAgainInSeconds !== undefined;
-    const ms = sleeps ? dueMs : Math.min(pollMs, dueMs, covered ? pollMs : socket.uncoveredMs);
+    const coveredMs = this.#sent.woken ? AFTER_WAKEUP_MS : pollMs;
+    const ms = sleeps ? dueMs : Math.min(pollMs, dueMs, covered ? coveredMs : socket.uncoveredMs);
+    const [wasOpen, endMs] = [socket.isOpen, performance.now() + ms];
+    const hasOpened = (): boolean => !wasOpen && socket.isOpen;
     const ends = (): boolean => isOver() || this.#isWoken || (sleeps && !socket.isOpen);
-    const endedEarly = await this.#member.changes.until(ends, { ms, signal });
+    const { changes } = this.#member;
+    const endedEarly = await changes.until(() => ends() || hasOpened(), { ms, signal });
+    if (endedEarly && hasOpened())
+      await changes.until(ends, { ms: Math.max(0, Math.min(endMs - performance.now(), socket.uncoveredMs)), signal });
     this.#sleptThrough = sleeps && !endedEarly;
   }
 

@@ -91,12 +91,19 @@ export class Prefetch {
       await sleep(CHECK_MS, signal);
       for (const topic of inbox.waiting.keys()) {
         const ready = this.#workers.readyMessages(topic).filter(({ wire }) => !wire.isolated);
-        if (performance.now() - (ready[0]?.receivedMs ?? Number.POSITIVE_INFINITY) < LONGEST_WAIT_MS) continue;
+        const waitedMs = performance.now() - (ready[0]?.receivedMs ?? Number.POSITIVE_INFINITY);
+        if (waitedMs < LONGEST_WAIT_MS && !this.#delaysHigherPriorities(topic, ready.length)) continue;
         // Otherwise the next pull would fetch them again.
         this.#workers.pace.forget(topic);
         for (const message of ready) inbox.settle(message, { verb: 'release' });
         this.#member.changes.notify();
       }
     }
+  }
+
+  /** Messages that were pulled for quicker handlers put off the next pull, which may bring a higher priority. */
+  #delaysHigherPriorities(topic: string, ready: number): boolean {
+    const ahead = this.#ahead(topic);
+    return this.#inbox.hasPriorities && this.#workers.pace.hasSlowed && ahead > 0 && ready > ahead;
   }
 }

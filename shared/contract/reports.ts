@@ -59,6 +59,7 @@ const stall = z
   .object({
     cause: z.enum(['accessRevoked', 'paused', 'noConsumer', 'noTarget', 'blockedKey', 'failing', 'limit']),
     topic: z.string().optional().describe('The subscription that it applies to.'),
+    limit: z.enum(['leases', 'rate', 'key']).optional().describe('With `limit`, which. `key` is `maxInFlightPerKey`.'),
     reason: z
       .string()
       .optional()

@@ -85,7 +85,7 @@ export async function openHeadrace({ url, adminKey }, name, handle, options = {}
   const stop = new AbortController();
   const run = (message) => handle(message.json(), message.attempt);
   const working = together(WORKERS, () =>
-    queue.consume(name, run, { ...options, signal: AbortSignal.any([stop.signal]), onError: () => {} }),
+    queue.consume(name, run, { ...options, signal: stop.signal, onError: () => {} }),
   );
   return {
     add: (jobs, { urgent = false, delaySeconds } = {}) =>

@@ -51,6 +51,26 @@ test('an urgent message overtakes what was prefetched', async () => {
   expect(handled.findIndex((topic) => topic !== test.topic)).toBeLessThanOrEqual(30);
 });
 
+test.each(['the same', 'another'])(
+  'when slow jobs follow instant ones of %s topic, an urgent one passes them',
+  async (topic) => {
+    const test = await setUp({ concurrency: 1 });
+    const publishUrgent = await addUrgent(test, { concurrency: 1 });
+    await (topic === 'another' ? publishUrgent(40) : test.publish(numbered(40)));
+    const handled = [];
+    const stop = test.consume(async (message) => {
+      const isSlow = message.text() === 'slow';
+      if (handled.push(message.text()) === 41) void publishUrgent(1);
+      if (isSlow) await sleep(100);
+    });
+    await until(() => handled.length === 40);
+    await test.publish(Array(100).fill('slow'));
+    await until(() => handled.includes('urgent', 40));
+    await stop();
+    expect(handled.indexOf('urgent', 40) - 40).toBeLessThanOrEqual(30);
+  },
+);
+
 test('a limited consumer waits as it is told, and does not take that for idleness', async () => {
   const { queue, group, publish, requests } = await setUp({ maxMessagesPerSecond: 50 });
   await publish(numbered(50));
@@ -102,6 +122,7 @@ test('a buffered producer serves other topics while one is limited', async () =>
   await producer.enqueue('waits');
   await producer.enqueue({ topic: other.topic, body: 'passes' });
   await until(async () => (await admin.getLag({ group: other.group })).lag === 1);
+  await until(() => producer.stats().stored === 1);
   await expect(producer.close({ timeoutSeconds: 0 })).rejects.toThrow('1 messages');
   expect(reports).toEqual(['stalled', 'unsent']);
 });

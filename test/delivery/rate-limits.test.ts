@@ -182,7 +182,7 @@ test('lag and the diagnosis name the limit only while it holds messages', async 
     ];
   };
   await pull();
-  expect(await found()).toEqual([true, { cause: 'limit', topic: 'orders' }]);
+  expect(await found()).toEqual([true, { cause: 'limit', limit: 'rate', topic: 'orders' }]);
   await world.advance(5000);
   expect(await found()).toEqual([false, undefined]);
 });

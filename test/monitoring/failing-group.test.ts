@@ -191,7 +191,7 @@ test('a dead letter that blocks its key is named as the cause', async () => {
 
 test.each([
   [{ cause: 'failing', reason: expect.stringContaining('503') }, {}, 503],
-  [{ cause: 'limit' }, { maxMessagesPerSecond: 0.2, batchSize: 1 }, 200],
+  [{ cause: 'limit', limit: 'rate' }, { maxMessagesPerSecond: 0.2, batchSize: 1 }, 200],
 ])('a push group that is not draining says why: %j', async (stall, push, status) => {
   const shop = await openPushShop({ push });
   shop.target.answer = () => ({ status });
@@ -237,5 +237,5 @@ test('a limit per key is the cause once the messages that it holds back are old'
   await shop.after(5000);
   expect((await shop.row()).stall).toBeUndefined();
   await shop.after(40_000);
-  expect((await shop.row()).stall).toEqual({ cause: 'limit', topic: 'orders' });
+  expect((await shop.row()).stall).toEqual({ cause: 'limit', limit: 'key', topic: 'orders' });
 });

@@ -13,12 +13,15 @@ const causes = translated({
   noTarget: ['It has no push target', '未设置推送目标'],
   blockedKey: ['A key is blocked', '有键被阻塞'],
   failing: ['Deliveries are failing', '投递持续失败'],
-  limit: ['It is at a limit on leases, on its rate or for each key', '已达到租约数、速率或每个键的上限'],
+  limit: ['It is at a limit', '已达到上限'],
+  leases: ['It is at its limit on leases', '已达到租约数上限'],
+  rate: ['It is at its rate limit', '已达到速率上限'],
+  key: ['It is at its limit for each key', '已达到每个键的上限'],
 });
 
 /** Why a group is not draining, in one line. */
-export function stallText({ cause, topic, reason }: Stall): string {
-  return `${causes[cause]}${topic ? ` (${topic})` : ''}${reason ? `: ${reason}` : ''}`;
+export function stallText({ cause, limit, topic, reason }: Stall): string {
+  return `${causes[limit ?? cause]}${topic ? ` (${topic})` : ''}${reason ? `: ${reason}` : ''}`;
 }
 
 export function messagePath({ topic, partition, offset }: MessagePlace): string {

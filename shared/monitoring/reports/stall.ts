@@ -25,8 +25,8 @@ export function stallOf({ settings }: GroupRecord, { lag, health }: GroupSample,
   const failuresComeFirst = !obstacle || obstacle.cause === 'limit';
   if (failuresComeFirst && (mostlyFails || waitsForRetries)) return { cause: 'failing', reason };
   if (lookaheadFullIn) return { cause: 'blockedKey', topic: lookaheadFullIn };
-  if (keyLimitIn) return { cause: 'limit', topic: keyLimitIn };
+  if (keyLimitIn) return { cause: 'limit', limit: 'key', topic: keyLimitIn };
   const maxPerSecond = settings.push?.maxMessagesPerSecond ?? Number.POSITIVE_INFINITY;
   const isRateLimited = lagSeconds >= GRACE_SECONDS && consumedPerSecond >= AT_RATE_LIMIT * maxPerSecond;
-  return obstacle ?? (isRateLimited ? { cause: 'limit' } : undefined);
+  return obstacle ?? (isRateLimited ? { cause: 'limit', limit: 'rate' } : undefined);
 }

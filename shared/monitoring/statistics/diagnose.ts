@@ -73,7 +73,9 @@ async function obstacleOf(context: Context, group: GroupRecord, measured: Lag): 
   };
   const atLimit = async (): Promise<Stall | undefined> => {
     const rateLimited = await rateLimitedRows(context, group, behind);
-    return where('limit', (row) => row.leasesFull || rateLimited.has(row));
+    const atLeases = where('limit', ({ leasesFull }) => leasesFull);
+    const stall = atLeases ?? where('limit', (row) => rateLimited.has(row));
+    return stall && { ...stall, limit: atLeases ? 'leases' : 'rate' };
   };
   return (
     where('accessRevoked', isRevoked) ??

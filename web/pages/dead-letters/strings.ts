@@ -38,7 +38,10 @@ export const t = translated({
   clearFilters: ['Clear filters', '清除筛选'],
   select: ['Select', '选择'],
   selectOne: [(id: string) => `Select ${id}`, (id: string) => `选择 ${id}`],
-  selectFirst: [(count: string) => `Select these ${count}`, (count: string) => `选择这 ${count} 条`],
+  selectFirst: [
+    (count: string) => (count === '1' ? 'Select this one' : `Select these ${count}`),
+    (count: string) => `选择这 ${count} 条`,
+  ],
   selectNone: ['Select none', '取消选择'],
   total: [(count: string) => `${count} in all`, (count: string) => `共 ${count} 条`],
   atLeast: [(count: string) => `at least ${count}`, (count: string) => `至少 ${count}`],
