@@ -92,7 +92,7 @@ describeInBrowser('reports, the audit log and the admin pages', () => {
     await open('Functions');
     await rowsOf(page, 'Functions').filter({ hasText: 'publish' }).waitFor();
     await open('Settings');
-    await page.getByRole('searchbox').fill('limits.messageBytes');
+    await page.getByRole('searchbox').fill('limits.batchMessages');
     await untilCount(rowsOf(page, 'Settings'), 1);
 
     await open('Stores');

@@ -76,7 +76,7 @@ esac`;
     async function finish(signal?: NodeJS.Signals) {
       if (signal) child.kill(signal);
       const [status] = await closed;
-      expect({ script, output, status }).toEqual({ script, output, status: 0 });
+      if (status !== 0) throw new Error(`${script}\nexited with ${status}:\n${output}`);
       return output;
     }
     async function printed(text: string) {

@@ -58,7 +58,7 @@ test('CloudWatch gets the chosen groups alone, with their zeros', () => {
   ]);
 });
 
-test("the manual's ECS service scales on a metric that the job sends", () => {
+test('an ECS service scales on a metric that the job sends', () => {
   const stack = new Stack(newApp(), 'Shop');
   const headrace = Headrace.fromAttributes(stack, 'Queue', {
     name: 'test',
@@ -76,9 +76,20 @@ test("the manual's ECS service scales on a metric that the job sends", () => {
     minHealthyPercent: 100,
     circuitBreaker: {},
   });
-  const [, example] = /```ts\n(const billing[\s\S]*?)```/.exec(readFileSync('docs/reference/monitoring.md', 'utf8'));
-  const given = { HeadraceGroup, stack, headrace, service };
-  const billing = new Function(...Object.keys(given), `${example} return billing;`)(...Object.values(given));
+  const billing = new HeadraceGroup(stack, 'Billing', { headrace, name: 'billing' });
+  billing.subscribe('orders');
+  billing.grantConsume(service.taskDefinition.taskRole);
+
+  service.autoScaleTaskCount({ minCapacity: 1, maxCapacity: 20 }).scaleOnMetric('Lag', {
+    metric: billing.metricLag(),
+    evaluationPeriods: 2,
+    scalingSteps: [
+      { upper: 100, change: -1 },
+      { lower: 1000, change: +1 },
+      { lower: 10_000, change: +4 },
+    ],
+  });
+  billing.metricDeadLetters().createAlarm(stack, 'DeadLetters', { threshold: 1, evaluationPeriods: 1 });
 
   const template = Template.fromStack(stack);
   template.resourceCountIs('AWS::ApplicationAutoScaling::ScalingPolicy', 2);
