@@ -72,7 +72,7 @@ test('no route is wider than these lists allow', () => {
     'revokeKey',
   ]);
   const readOnly = having('view', 'viewTopic', 'viewGroup', 'readTopic');
-  expect(names(readOnly.filter(([, { method }]) => method !== 'GET'))).toEqual(['createTopicTicket']);
+  expect(names(readOnly.filter(([, { method }]) => method !== 'GET'))).toEqual(['createTopicTicket', 'tryFilter']);
   const viewing = having('view', 'viewTopic', 'viewGroup');
   expect(
     names(viewing.filter(([, { path }]) => /\/(messages|dead-letters|scheduled|audit)(\/{\w+})?$/.test(path))),
