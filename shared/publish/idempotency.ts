@@ -58,8 +58,8 @@ export async function openIdempotencyRecord(
 export function fingerprintOf(messages: readonly NewMessage[], envelopes: readonly Envelope[]): string {
   const metadata = envelopes.map(({ index, body, binary, key, tag, headers, partition }) => {
     const { delaySeconds, deliverAt, expiresInSeconds, expiresAt } = messages[index] as NewMessage;
-    const sortedHeaders = Object.entries(headers ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
-    return [
+    const sortedHeaders = headers ? Object.entries(headers).sort(([a], [b]) => (a < b ? -1 : 1)) : [];
+    const row = [
       body.length,
       binary,
       key,
@@ -68,9 +68,10 @@ export function fingerprintOf(messages: readonly NewMessage[], envelopes: readon
       partition,
       delaySeconds ?? 0,
       deliverAt && Date.parse(deliverAt),
-      // Stored fingerprints of messages without an expiry must keep their value.
-      ...((expiresInSeconds ?? expiresAt) === undefined ? [] : [expiresInSeconds, expiresAt && Date.parse(expiresAt)]),
     ];
+    // Stored fingerprints of messages without an expiry must keep their value.
+    if ((expiresInSeconds ?? expiresAt) !== undefined) row.push(expiresInSeconds, expiresAt && Date.parse(expiresAt));
+    return row;
   });
   const hash = createHash('sha256').update(JSON.stringify(metadata));
   const ids = messages.map(({ deduplicationId }) => deduplicationId);

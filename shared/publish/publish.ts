@@ -55,7 +55,7 @@ export function publish(
     toEnvelope(message, index, expiryTime(message, arrivedAt, sentAt)),
   );
   const immediateAt = (time: number): number[] =>
-    messages.flatMap((message, index) => (dueTime(message, time) <= time ? [index] : []));
+    [...messages.keys()].filter((index) => dueTime(messages[index] as NewMessage, time) <= time);
   return withTopic(context, topicName, async (cached) => {
     const { idempotencyKey, windowSeconds = limits.idempotencyWindowSeconds } = options;
     const keyed =
