@@ -63,8 +63,10 @@ export async function explore(from: number, seeds: number): Promise<boolean> {
 }
 
 /** Runs seeds with a bug planted until the checks report its symptom. */
-export async function hunt({ name, symptom, ...planted }: PlantedBug, from: number, seeds: number): Promise<boolean> {
-  for (let seed = from; seed < from + seeds; seed++) {
+export async function hunt(bug: PlantedBug, from: number, seeds: number): Promise<boolean> {
+  const { name, symptom, likelySeed, ...planted } = bug;
+  const range = Array.from({ length: seeds }, (_, index) => from + index);
+  for (const seed of range.includes(likelySeed) ? new Set([likelySeed, ...range]) : range) {
     const found = (await runSeed(seed, planted)).violations.find((violation) => violation.startsWith(`${symptom}:`));
     if (!found) continue;
     console.log(`Caught: ${name}. Seed ${seed}, ${found}`);

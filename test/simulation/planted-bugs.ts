@@ -10,6 +10,8 @@ export interface PlantedBug {
   readonly name: string;
   /** The kind of violation that must be reported. */
   readonly symptom: string;
+  /** A seed that shows the bug, and is tried first. If a change outdates it, the search only takes longer. */
+  readonly likelySeed?: number;
   /** Between the queue and its storage. */
   readonly bug?: Around;
   /** Between push and its targets. */
@@ -79,10 +81,11 @@ function pollingByName(real: Endpoint): Endpoint {
 
 /** Each is a mistake that one line of `shared/` could make. */
 export const plantedBugs: readonly PlantedBug[] = [
-  { name: 'a void overwrites a segment', symptom: 'misplaced', bug: forgetting(/^pk$/, isVoid) },
+  { name: 'a void overwrites a segment', symptom: 'misplaced', likelySeed: 2, bug: forgetting(/^pk$/, isVoid) },
   {
     name: 'a slow writer overwrites a void',
     symptom: 'skipped',
+    likelySeed: 3,
     bug: forgetting(/^pk$/, (call) => isSlot(call) && !isVoid(call)),
   },
   { name: 'a publish record is overwritten', symptom: 'duplicated', bug: forgetting(/^revision$/, under('publish#')) },
@@ -94,6 +97,7 @@ export const plantedBugs: readonly PlantedBug[] = [
   {
     name: 'a head takes any routing version',
     symptom: 'key order',
+    likelySeed: 32,
     bug: forgetting(/^routingVersion$/, under('head#')),
   },
   {
@@ -101,20 +105,23 @@ export const plantedBugs: readonly PlantedBug[] = [
     symptom: 'two leases',
     bug: forgetting(/^(L|version$)/, under('cursor#')),
   },
-  { name: 'a retake overlooks new acks', symptom: 'repeated', bug: forgetting(/^A/, under('cursor#')) },
+  { name: 'a retake overlooks new acks', symptom: 'repeated', likelySeed: 8, bug: forgetting(/^A/, under('cursor#')) },
   {
     name: 'a spill drops a lease that has changed',
     symptom: 'repeated',
+    likelySeed: 7,
     bug: forgetting(/^[SLA]/, (call) => spillStepOf(call) === 'commit'),
   },
   {
     name: 'a spilled lease is changed whatever became of it',
     symptom: 'two leases',
+    likelySeed: 24,
     bug: forgetting(/^(X|generation$)/, (call) => under('cursor#')(call) && !spillStepOf(call)),
   },
   {
     name: 'a seek keeps the epoch',
     symptom: 'stale receipt',
+    likelySeed: 3,
     bug: (call, send) => {
       const { input } = call;
       return input.Item?.epoch ? send({ ...input, Item: { ...input.Item, epoch: { N: '0' } } }) : send();
@@ -143,6 +150,7 @@ export const plantedBugs: readonly PlantedBug[] = [
   {
     name: 'a lease is stored without its starts',
     symptom: 'unstarted',
+    likelySeed: 10,
     bug: (call, send) => {
       const values = Object.entries(call.input.ExpressionAttributeValues ?? {});
       if (!under('cursor#')(call) || !values.some(([, { S }]) => S?.includes('|started:'))) return send();
@@ -158,6 +166,7 @@ export const plantedBugs: readonly PlantedBug[] = [
   {
     name: 'a rate limit forgets the tokens that were taken',
     symptom: 'too fast',
+    likelySeed: 4,
     bug: async (call, send) => {
       if (!under('rate#')(call)) return send();
       return call.writes ? forgetting(/./, () => true)(call, send) : {};
@@ -166,6 +175,7 @@ export const plantedBugs: readonly PlantedBug[] = [
   {
     name: 'a retry forgets when its message expires',
     symptom: 'late',
+    likelySeed: 111,
     bug: async ({ table, input }, send) => {
       const batch = table === 'fail' && input.Item?.d?.B;
       if (!batch) return send();
@@ -176,6 +186,7 @@ export const plantedBugs: readonly PlantedBug[] = [
   {
     name: 'a fair pull does not read whose turn it is',
     symptom: 'unfair',
+    likelySeed: 26,
     bug: async (_call, send) => {
       const output = await send();
       const tables = Object.values((output as BatchGetItemOutput).Responses ?? {});
@@ -186,23 +197,32 @@ export const plantedBugs: readonly PlantedBug[] = [
   {
     name: "a key's limit is off by one",
     symptom: 'key limit',
+    likelySeed: 13,
     bug: misreading('"maxInFlightPerKey":1', '"maxInFlightPerKey":2'),
   },
-  { name: "a pull overlooks a filter's second condition", symptom: 'unfiltered', bug: misreading(',"count":[2]', '') },
+  {
+    name: "a pull overlooks a filter's second condition",
+    symptom: 'unfiltered',
+    likelySeed: 41,
+    bug: misreading(',"count":[2]', ''),
+  },
   { name: 'timers fire before they are due', symptom: 'early', bug: forgetting(/^sk$/, under('due#')) },
   {
     name: 'a message is finished though its dead letter was not written',
     symptom: 'lost',
+    likelySeed: 4,
     bug: async (call, send) => (call.writes && under('dead#')(call) ? {} : send()),
   },
   {
     name: 'push overlooks the messages that its target lists as failed',
     symptom: 'lost',
+    likelySeed: 32,
     outbound: (real) => ({ ...real, post: async (call) => ({ ...(await real.post(call)), body: '' }) }),
   },
   {
     name: "push takes its group's turn whoever has it",
     symptom: 'crowded',
+    likelySeed: 7,
     bug: async (call, send) => {
       if (!call.key.startsWith('push')) return send();
       return call.operation === 'getItem' ? {} : forgetting(/./, () => true)(call, send);
@@ -211,13 +231,20 @@ export const plantedBugs: readonly PlantedBug[] = [
   {
     name: 'a topic is looked up by name after authorisation',
     symptom: 'wrong record',
+    likelySeed: 6,
     endpoint: (real) => (real.operation === 'pull' ? real : withoutRequestState(real)),
   },
   {
     name: 'an empty pull overlooks the timers when it says when to come back',
     symptom: 'slept',
+    likelySeed: 20,
     bug: async (call, send) => (under('due#')(call) && call.input.Limit === 1 ? { Items: [] } : send()),
   },
-  { name: 'a long poll follows its group by name', symptom: 'wrong record', endpoint: pollingByName },
-  { name: 'a long poll checks its key only at the start', symptom: 'revoked key', endpoint: withoutRequestState },
+  { name: 'a long poll follows its group by name', symptom: 'wrong record', likelySeed: 26, endpoint: pollingByName },
+  {
+    name: 'a long poll checks its key only at the start',
+    symptom: 'revoked key',
+    likelySeed: 11,
+    endpoint: withoutRequestState,
+  },
 ];
