@@ -1,28 +1,35 @@
+import { wordsOf } from '../../client/cli/command.ts';
+import { sections } from '../../client/cli/commands/all.ts';
 import { statuses } from '../../shared/contract/errors.ts';
-import type { Access, Route } from '../../shared/contract/route.ts';
-import { routes } from '../../shared/contract/routes.ts';
+import type { Access } from '../../shared/contract/route.ts';
+import { type Operation, routes } from '../../shared/contract/routes.ts';
 import { scopesFor } from '../../shared/contract/scopes.ts';
 import { code, table } from './markdown.ts';
 
-/** Who may call the routes that no scope of a key allows. */
-const WITHOUT_SCOPE: Partial<Record<Access, string>> = {
-  anonymous: 'no key',
-  authenticated: 'any key',
-  user: 'user',
-  ownTopic: 'owner',
-  ownGroup: 'owner',
+/** The page's sections, in order. Those without a heading are named after the scopes that allow their routes. */
+const HEADINGS: Record<Access, string | undefined> = {
+  publish: undefined,
+  consume: undefined,
+  readTopic: undefined,
+  operate: undefined,
+  view: undefined,
+  viewTopic: undefined,
+  viewGroup: undefined,
+  ownTopic: 'Topic owner',
+  ownGroup: 'Group owner',
+  user: 'Any signed-in user',
+  admin: code('admin'),
+  authenticated: 'Any key',
+  anonymous: 'No key',
 };
 
 export function routesPage(): string[] {
-  const rows = Object.values<Route>(routes)
-    .toSorted((a, b) => Number(a.path > b.path) - Number(a.path < b.path))
-    .map(({ method, path, summary, access }) => [code(`${method} ${path}`), summary, callersOf(access)]);
   const codes = Object.entries(statuses);
   return [
     '# Routes and errors',
-    '`GET /v1/openapi.json` describes every field of these routes. The last column lists who may call a route: the\n' +
-      '[scopes](access.md) that allow a key to call it, any signed-in user, or an owner of the topic or group.',
-    table(['Route', 'Purpose', 'Needs'], rows),
+    'Routes are grouped by the [scope or person](access.md) that may call them. If a route has a command,\n' +
+      '[Commands](commands.md) says what both do. `GET /v1/openapi.json` describes every route and field.',
+    ...(Object.keys(HEADINGS) as Access[]).flatMap(sectionOf),
     '## Error codes',
     table(
       ['Status', 'Codes'],
@@ -34,7 +41,20 @@ export function routesPage(): string[] {
   ];
 }
 
-function callersOf(access: Access): string {
-  const scopes = scopesFor(access, { topic: '', group: '' });
-  return scopes.map(code).join(', ') || (WITHOUT_SCOPE[access] ?? code('admin'));
+function sectionOf(access: Access): string[] {
+  const scopes = scopesFor(access, { topic: '', group: '' }).map(code);
+  const rows = (Object.keys(routes) as Operation[])
+    .map((operation) => ({ ...routes[operation], command: commandFor(operation) }))
+    .filter((route) => route.access === access)
+    .toSorted((a, b) => Number(a.path > b.path) - Number(a.path < b.path))
+    .map(({ method, path, summary, command }) => [code(`${method} ${path}`), command ? code(command) : summary]);
+  return [`## ${HEADINGS[access] ?? scopes.join(' or ')}`, table(['Route', 'Command or purpose'], rows)];
+}
+
+/** The command that calls this route, if it has the route's summary as its own. */
+function commandFor(operation: Operation): string | undefined {
+  const found = Object.values(sections)
+    .flat()
+    .find(({ operations, summary }) => operations?.includes(operation) && summary === routes[operation].summary);
+  return found && wordsOf(found).join(' ');
 }

@@ -8,7 +8,7 @@ import { sqsOf } from './in-memory.ts';
 
 const ROUNDS = 20;
 
-// The storage column of "When SQS is cheaper" in docs/reference/sqs.md.
+// The storage column of "The SQS endpoint" in docs/reference/performance.md.
 test.each([
   ['standard', 1, 3.9],
   ['standard', 10, 0.51],
