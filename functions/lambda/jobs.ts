@@ -1,5 +1,5 @@
 import { deployedContext } from '../deployed-context.ts';
 import { jobsHandler } from '../jobs/handler.ts';
-import { withDeployedOutbound } from '../outbound/deployed.ts';
+import { withAlertChannels } from '../outbound/deployed.ts';
 
-export const handler = jobsHandler(withDeployedOutbound(deployedContext()));
+export const handler = jobsHandler(withAlertChannels(deployedContext()));

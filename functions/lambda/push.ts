@@ -1,5 +1,5 @@
 import { deployedContext } from '../deployed-context.ts';
-import { withDeployedOutbound } from '../outbound/deployed.ts';
+import { withPushTargets } from '../outbound/deployed.ts';
 import { pushHandler } from '../push.ts';
 
-export const handler = pushHandler(withDeployedOutbound(deployedContext()));
+export const handler = pushHandler(withPushTargets(deployedContext()));
