@@ -12,11 +12,11 @@ import { apiHandler, type HttpHandler } from './http/handler.ts';
 export const pullEndpoints = endpoints(
   { ...pullRoutes, ...readRoutes },
   {
-    pull: ({ context, caller, address, params, headers, body }) => {
+    pull: ({ context, caller, address, params, headers, body, wantsFrame }) => {
       const arrivedAt = context.clock.now();
       return withGroup(context, params.group, async () => {
         const waitedSeconds = Math.floor((context.clock.now() - arrivedAt) / 1000);
-        const request = { ...body, waitSeconds: Math.max(0, body.waitSeconds - waitedSeconds) };
+        const request = { ...body, waitSeconds: Math.max(0, body.waitSeconds - waitedSeconds), utf8Bodies: wantsFrame };
         return pull(context, await admitConsumer(context, params.group, address), request, {
           ...clientLabels(headers),
           version: applicationVersion(headers),

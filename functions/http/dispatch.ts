@@ -5,14 +5,15 @@ import { authenticateIam } from '../../shared/access/iam.ts';
 import type { Context } from '../../shared/context/context.ts';
 import { forRequest, recheckAccess } from '../../shared/context/request.ts';
 import { HeadraceError, invalidField } from '../../shared/contract/errors.ts';
+import { namesFrame } from '../../shared/contract/frame.ts';
 import { IAM_ROOT, iamPrefix } from '../../shared/contract/iam.ts';
 import { matchPath, type Route } from '../../shared/contract/route.ts';
 import type { Subject } from '../../shared/contract/scopes.ts';
 import { validate } from '../../shared/contract/validate.ts';
 import { anonymous, type Principal } from '../../shared/model/principal.ts';
 import type { Call, Endpoint } from './endpoint.ts';
-import { type HttpResult, problemResult, reply } from './reply.ts';
-import { readJson } from './request-body.ts';
+import { type HttpResult, problemResult, reply, wantsFrame } from './reply.ts';
+import { readFrame, readJson } from './request-body.ts';
 
 /** Finds the endpoint, and checks in turn who calls, whether they may, and what they sent. */
 export async function dispatch(
@@ -39,9 +40,12 @@ export async function dispatch(
   if (unknown !== undefined) throw invalidField(unknown.slice(0, 80), 'unknown query parameter; this route takes none');
   const query = route.query && validate(route.query, given, 'query');
   const headers = route.headers && validate(route.headers, event.headers, 'headers');
-  const body = route.body && validate(route.body, await readJson(event, route.framed === 'body'));
+  const isFrame = route.framed === 'body' && namesFrame(event.headers['content-type']);
+  const frame = isFrame ? await readFrame(event) : undefined;
+  const body = route.body && validate(route.body, frame ? frame.document : await readJson(event));
   const host = event.requestContext.domainName || 'localhost';
-  const call = { context, caller, address, host, params, query, headers, body } as Call;
+  const framing = { utf8Bodies: frame?.utf8Bodies, wantsFrame: wantsFrame(route, event.headers) };
+  const call = { context, caller, address, host, params, query, headers, body, ...framing } as Call;
   const response = await endpoint.answer(call);
   // A read may have been slow. A change is not refused afterwards, since it has been made.
   if (method === 'GET') await recheckAccess(context);

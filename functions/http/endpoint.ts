@@ -10,6 +10,10 @@ export type Call<R extends Route = Route> = RouteRequest<R> & {
   readonly address: string;
   /** The host that it was sent to. */
   readonly host: string;
+  /** If it came as a frame: by index, the messages' bodies, for which `body` has only empty strings. */
+  readonly utf8Bodies: readonly Buffer[] | undefined;
+  /** Whether the response will be a frame, whose messages may have a `utf8Body` in place of `body`. */
+  readonly wantsFrame: boolean;
 };
 
 export interface Endpoint {

@@ -12,7 +12,7 @@ const HEADERS = { 'cache-control': 'no-store', 'x-content-type-options': 'nosnif
  * Bytes that leave AWS cost about ten times as much as the function's time to compress them, and API Gateway bills a
  * request and its response by the 512 KB. A smaller response hardly shrinks.
  */
-const WORTH_COMPRESSING_CHARACTERS = 1024;
+const WORTH_COMPRESSING_LENGTH = 1024;
 /** Base64 of up to this length fits a function's result. */
 const FITTING_CHARACTERS = 5_000_000;
 const ACCEPTS_GZIP = /(^|,)\s*gzip\s*(,|$|;\s*q=(1|0\.\d*[1-9]))/i;
@@ -27,30 +27,45 @@ export async function reply(
 ): Promise<HttpResult> {
   if (!route.response) return { statusCode: statusOf(route), headers: HEADERS };
   const started = route.mayStartTask && (response as { task?: unknown }).task !== undefined;
-  const [type, body] = represent(route, response, asked.accept);
+  const [type, body] = represent(route, response, asked);
   const result = { statusCode: started ? 202 : statusOf(route), headers: { ...HEADERS, 'content-type': type }, body };
   return compressed(result, asked);
 }
 
-/** Gzips a response if the request's headers allow that. */
-export async function compressed(result: HttpResult, asked: APIGatewayProxyEventV2['headers']): Promise<HttpResult> {
-  const { body = '' } = result;
-  if (body.length < WORTH_COMPRESSING_CHARACTERS || !ACCEPTS_GZIP.test(asked['accept-encoding'] ?? '')) return result;
-  const packed = await compress(body, { level: constants.Z_BEST_SPEED, chunkSize: body.length >> 1 });
-  const encoded = packed.toString('base64');
-  if (encoded.length > Math.max(body.length, FITTING_CHARACTERS)) return result;
-  return {
-    ...result,
-    headers: { ...result.headers, 'content-encoding': 'gzip' },
-    body: encoded,
-    isBase64Encoded: true,
-  };
+export function wantsFrame(route: Route, asked: APIGatewayProxyEventV2['headers']): boolean {
+  return route.framed === 'response' && namesFrame(asked.accept);
 }
 
-function represent(route: Route, response: unknown, accept: string | undefined): [type: string, body: string] {
+/** Gzips a response if the request's headers allow that. Its body is text, or the UTF-8 of text. */
+export async function compressed(
+  { body = '', ...result }: Omit<HttpResult, 'body'> & { readonly body?: string | Buffer | undefined },
+  asked: APIGatewayProxyEventV2['headers'],
+): Promise<HttpResult> {
+  if (body.length >= WORTH_COMPRESSING_LENGTH && ACCEPTS_GZIP.test(asked['accept-encoding'] ?? '')) {
+    const packed = await compress(body, { level: constants.Z_BEST_SPEED, chunkSize: body.length >> 1 });
+    if (base64Length(packed) <= Math.max(body.length, FITTING_CHARACTERS))
+      return { ...result, headers: { ...result.headers, 'content-encoding': 'gzip' }, ...asBase64(packed) };
+  }
+  // Base64 costs less than decoding the bytes here and escaping the text in Lambda's result.
+  if (typeof body !== 'string' && base64Length(body) <= FITTING_CHARACTERS) return { ...result, ...asBase64(body) };
+  return { ...result, body: body.toString() };
+}
+
+function base64Length(bytes: Buffer): number {
+  return 4 * Math.ceil(bytes.length / 3);
+}
+
+function asBase64(bytes: Buffer): Pick<HttpResult, 'body' | 'isBase64Encoded'> {
+  return { body: bytes.toString('base64'), isBase64Encoded: true };
+}
+
+function represent(
+  route: Route,
+  response: unknown,
+  asked: APIGatewayProxyEventV2['headers'],
+): [type: string, body: string | Buffer] {
   if (route.mediaType) return [route.mediaType, response as string];
-  if (route.framed === 'response' && namesFrame(accept))
-    return [FRAME_TYPE, intoFrame(response as Parameters<typeof intoFrame>[0])];
+  if (wantsFrame(route, asked)) return [FRAME_TYPE, intoFrame(response as Parameters<typeof intoFrame>[0])];
   return ['application/json', JSON.stringify(response)];
 }
 

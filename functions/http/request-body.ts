@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import { HeadraceError } from '../../shared/contract/errors.ts';
-import { fromFrame, namesFrame } from '../../shared/contract/frame.ts';
+import { fromFrame } from '../../shared/contract/frame.ts';
 import { limits } from '../../shared/contract/limits.ts';
 
 const inflate = promisify(gunzip);
@@ -15,10 +15,23 @@ const SMALL_CHARACTERS = 2 * 1024 * 1024;
 
 type Request = Pick<APIGatewayProxyEventV2, 'body' | 'isBase64Encoded' | 'headers'>;
 
-/** The request's JSON, whatever its content type says, unless that names a frame and `framed` allows one. */
-export async function readJson(request: Request, framed = false): Promise<unknown> {
-  if (framed && namesFrame(request.headers['content-type'])) return fromFrame(await readUtf8(request), parseJson);
+/** The request's JSON, whatever its content type says. */
+export async function readJson(request: Request): Promise<unknown> {
   return parseJson(await readText(request));
+}
+
+/**
+ * The request's frame. Its bodies are stored as the bytes that they are, so they are not decoded: each is an empty
+ * string in the document, and is in `utf8Bodies` at its message's index.
+ */
+export async function readFrame(request: Request): Promise<{ document: unknown; utf8Bodies: Buffer[] }> {
+  const frame = await readUtf8(request);
+  const utf8Bodies: Buffer[] = [];
+  const document = fromFrame(frame, parseJson, (start, end, index) => {
+    utf8Bodies[index] = frame.subarray(start, end);
+    return '';
+  });
+  return { document, utf8Bodies };
 }
 
 /** An empty body is an empty object. */

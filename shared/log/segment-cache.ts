@@ -51,8 +51,12 @@ export function cacheMessages(
       origin: envelope.origin ?? { id, topic, partition, offset, publishedAt: segment.time, attempts: 0 },
     };
   });
-  // Small buffers are slices of a pooled one, and keep all of it alive.
-  const size = segment.rawBytes + OVERHEAD_BYTES * messages.length + Buffer.poolSize;
+  // Bodies are slices of a pooled buffer or of their whole request, and keep all of it alive.
+  const bodyBytes = Math.max(
+    segment.rawBytes + Buffer.poolSize,
+    ...envelopes.map(({ body }) => body.buffer.byteLength),
+  );
+  const size = bodyBytes + OVERHEAD_BYTES * messages.length;
   context.caches.log.messages.set(log, segment.slot, messages, size);
   return messages;
 }

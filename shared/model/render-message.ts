@@ -1,4 +1,5 @@
 import { isoTime } from '../contract/fields.ts';
+import type { FramedMessage } from '../contract/frame.ts';
 import { limits } from '../contract/limits.ts';
 import type { Message, messageContent, StoredMessage } from '../contract/messages.ts';
 import type { Envelope, LogMessage } from './message.ts';
@@ -61,22 +62,30 @@ function showsAsText(envelope: Envelope): boolean {
   return escapedBytes(envelope.body, room) <= room;
 }
 
-export function renderContent(envelope: Envelope): Pick<Message, keyof typeof messageContent> {
+type Content = Pick<Message, keyof typeof messageContent> & Pick<FramedMessage, 'utf8Body'>;
+
+/** With `forFrame`, text is left undecoded, as `utf8Body`. */
+export function renderContent(envelope: Envelope, forFrame = false): Content {
   const { key, tag, headers, body } = envelope;
   const expiresAt = envelope.expiresAt === undefined ? undefined : isoTime(envelope.expiresAt);
-  return showsAsText(envelope)
-    ? { key, tag, headers, body: body.toString(), expiresAt }
-    : { key, tag, headers, bodyBase64: body.toString('base64'), expiresAt };
+  if (!showsAsText(envelope)) return { key, tag, headers, bodyBase64: body.toString('base64'), expiresAt };
+  return forFrame
+    ? { key, tag, headers, utf8Body: body, expiresAt }
+    : { key, tag, headers, body: body.toString(), expiresAt };
 }
 
 /** The messages of a batch share a time, and formatting it is a good part of rendering one. */
 let formatted = { time: 0, text: isoTime(0) };
 
-export function renderMessage({ envelope, origin }: Pick<LogMessage, 'envelope' | 'origin'>): Message {
+export function renderMessage(
+  { envelope, origin }: Pick<LogMessage, 'envelope' | 'origin'>,
+  forFrame = false,
+): Message & Content {
   const { id, topic, partition, offset, publishedAt: time } = origin;
   if (formatted.time !== time) formatted = { time, text: isoTime(time) };
-  const { key, tag, headers, body, bodyBase64, expiresAt } = renderContent(envelope);
-  return { id, topic, partition, offset, publishedAt: formatted.text, key, tag, headers, body, bodyBase64, expiresAt };
+  const { key, tag, headers, body, utf8Body, bodyBase64, expiresAt } = renderContent(envelope, forFrame);
+  const publishedAt = formatted.text;
+  return { id, topic, partition, offset, publishedAt, key, tag, headers, body, utf8Body, bodyBase64, expiresAt };
 }
 
 /** Shows a message under the place that it was read from, which for a retry is not where it was published. */

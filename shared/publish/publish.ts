@@ -35,6 +35,8 @@ export interface PublishOptions {
   readonly fingerprint?: string;
   /** When the request was sent, by the clock that gave the messages' `queuedAt`. */
   readonly sentAt?: string | undefined;
+  /** By index, the UTF-8 of text bodies that arrived as bytes. Each replaces its message's `body`. */
+  readonly utf8Bodies?: readonly Buffer[] | undefined;
   readonly fifo?: FifoDeduplication;
   /** Applies the topic's `maxMessagesPerSecond`, unless this repeats a publish that it has admitted. */
   readonly rateLimited?: boolean;
@@ -52,7 +54,7 @@ export function publish(
   const arrivedAt = context.clock.now();
   const sentAt = options.sentAt === undefined ? arrivedAt : Date.parse(options.sentAt);
   const envelopes = messages.map((message, index) =>
-    toEnvelope(message, index, expiryTime(message, arrivedAt, sentAt)),
+    toEnvelope(message, index, expiryTime(message, arrivedAt, sentAt), options.utf8Bodies?.[index]),
   );
   const immediateAt = (time: number): number[] =>
     [...messages.keys()].filter((index) => dueTime(messages[index] as NewMessage, time) <= time);

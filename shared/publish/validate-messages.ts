@@ -11,11 +11,12 @@ export function toEnvelope(
   { body, bodyBase64, key, tag, headers, partition, deduplicationId }: NewMessage,
   index: number,
   expiresAt?: number,
+  utf8Body?: Buffer,
 ): Envelope {
   const binary = body === undefined;
   return {
     index,
-    body: binary ? Buffer.from(bodyBase64 ?? '', 'base64') : Buffer.from(body),
+    body: binary ? Buffer.from(bodyBase64 ?? '', 'base64') : (utf8Body ?? Buffer.from(body)),
     binary,
     key,
     tag,

@@ -21,12 +21,12 @@ export function poster({ url, adminKey }, { framed = false } = {}) {
           ? fromFrame(bytes, JSON.parse)
           : JSON.parse(bytes.toString());
       };
-      const [type, text] =
+      const [type, content] =
         framed && body.messages ? [FRAME_TYPE, intoFrame(body)] : ['application/json', JSON.stringify(body)];
       const headers = { ...always, ...more, 'content-type': type };
       request(url + path, { method: 'POST', agent, headers }, (response) => resolve(answer(response)))
         .on('error', reject)
-        .end(Buffer.from(text));
+        .end(content);
     });
 }
 

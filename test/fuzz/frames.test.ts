@@ -8,7 +8,7 @@ import { damage } from './damage.ts';
 import { JSON_WORDS, wireMessage } from './inputs.ts';
 
 const messages = fc.array(wireMessage, { maxLength: 5 });
-const frameOf = (given) => Buffer.from(intoFrame({ messages: given.map((message) => ({ ...message })) }));
+const frameOf = (given) => intoFrame({ messages: given.map((message) => ({ ...message })) });
 
 function parse(json: string) {
   try {

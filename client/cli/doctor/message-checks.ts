@@ -55,7 +55,7 @@ export function messageChecks({ name, url, admin, client, key }: Probe): Check[]
     {
       name: 'A framed request',
       fix: binaryFix,
-      run: binary(framed, Buffer.from(intoFrame({ messages: [{ body: framed }] })), { 'content-type': FRAME_TYPE }),
+      run: binary(framed, intoFrame({ messages: [{ body: framed }] }), { 'content-type': FRAME_TYPE }),
     },
     { name: 'A scheduled message', fix: readTheLog('publish or pull'), run: roundTrip('scheduled', 1) },
     {

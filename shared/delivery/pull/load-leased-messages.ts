@@ -65,7 +65,7 @@ export async function loadLeasedMessages(
   const { deadline } = lease.parts[0] as LeasePart;
   const leaseExpiresAt = isoTime(deadline);
   const messages = leased.map((message) => {
-    const pulled = renderMessage(message) as PulledMessage;
+    const pulled = renderMessage(message, batch.budget.utf8Bodies) as PulledMessage;
     pulled.attempt = message.origin.attempts + (parts.find(({ offsets }) => offsets.has(message.offset))?.attempt ?? 0);
     pulled.receipt = receiptFor(message.offset);
     pulled.leaseExpiresAt = leaseExpiresAt;

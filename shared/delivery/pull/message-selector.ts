@@ -21,6 +21,8 @@ export interface PullBudget {
   readonly sqsFifo?: boolean | undefined;
   /** The consumer reports when it starts a last attempt; see start.ts. */
   readonly reportsStarts?: boolean | undefined;
+  /** The response will be a frame, so messages get a `utf8Body` in place of `body`. */
+  readonly utf8Bodies?: boolean | undefined;
   readonly messages: number;
   readonly bytes: number;
   /** Whether the pull has no messages yet. */

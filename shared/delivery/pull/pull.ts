@@ -23,7 +23,7 @@ import { releasePull } from './release-pull.ts';
 const MANY_SUBSCRIPTIONS = 8;
 const IDLE_MS = 60_000;
 
-type Request = PullRequest & Pick<PullBudget, 'cursorBytes' | 'sqsFifo'>;
+type Request = PullRequest & Pick<PullBudget, 'cursorBytes' | 'sqsFifo' | 'utf8Bodies'>;
 
 /**
  * Writes the acks and leases messages. It polls until it has some or the wait is over. It follows the group by id, and
@@ -35,11 +35,11 @@ export async function pull(
   request: Request,
   origin: Omit<ConsumerIdentity, 'name'> = {},
 ): Promise<PullResponse> {
-  const { consumer: name, session, report, max: messages, cursorBytes, sqsFifo, reportsStarts } = request;
+  const { consumer: name, session, report, max: messages, cursorBytes, sqsFifo, reportsStarts, utf8Bodies } = request;
   const startedAt = context.clock.now();
   // Acks count even when the pull is refused or cancelled.
   const acks = new PiggybackedAcks(forCleanup(context), group);
-  const budget = { messages, bytes: RESPONSE_BYTES, cursorBytes, sqsFifo, reportsStarts };
+  const budget = { messages, bytes: RESPONSE_BYTES, cursorBytes, sqsFifo, reportsStarts, utf8Bodies };
   const batch = new PullBatch({ name, digest: memberDigest(name) }, request.leaseSeconds * 1000, budget, acks);
   try {
     if (request.ack?.length) await acks.take(request.ack);
