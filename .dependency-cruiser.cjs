@@ -83,7 +83,7 @@ module.exports = {
     rule(
       'shared-packages',
       { path: '^shared/', pathNot: '^shared/storage/' },
-      { path: [PACKAGES, '^aws-lambda$'], pathNot: npm('zod', 'aws-jwt-verify', '@smithy', 'croner') },
+      { path: [PACKAGES, '^aws-lambda$'], pathNot: npm('zod', 'lru-cache', 'aws-jwt-verify', '@smithy', 'croner') },
     ),
     rule(
       'storage-packages',

@@ -1,7 +1,7 @@
 import type { Jwks } from 'aws-jwt-verify/jwk';
+import { LRUCache } from 'lru-cache';
 import type { FailedConsumer } from '../contract/error-details.ts';
 import type { Clock } from '../lib/clock.ts';
-import { LruCache } from '../lib/lru-cache.ts';
 import { RateLimiter } from '../lib/rate-limiter.ts';
 import { TtlCache } from '../lib/ttl-cache.ts';
 import type { LeaseNode } from '../model/lease-tree.ts';
@@ -15,7 +15,7 @@ const LEASE_NODE_BYTES = 8 * 1024 * 1024;
 /** What a process remembers between requests. Correctness never depends on an entry being here. */
 export class Caches {
   readonly log = new LogCache();
-  readonly leaseNodes = new LruCache<LeaseNode>(LEASE_NODE_BYTES);
+  readonly leaseNodes = new LRUCache<string, LeaseNode>({ maxSize: LEASE_NODE_BYTES });
   /** By cursor, whether it had spilled leases. */
   readonly spilledCursors: TtlCache<boolean>;
   /** By partition, the slot that this process read last. */

@@ -1,4 +1,4 @@
-import { LruCache } from '../lib/lru-cache.ts';
+import { LRUCache } from 'lru-cache';
 import type { LogMessage, MessageMetadata } from '../model/message.ts';
 import type { OffsetSet } from '../model/offset-set.ts';
 import type { PartitionRef } from '../model/partitions.ts';
@@ -34,12 +34,15 @@ export interface SlotCache<T> {
 
 /** The contents of log slots. They never change, so nothing expires. The caches by slot share one size limit. */
 export class LogCache {
-  readonly #entries = new LruCache<object>(LOG_CACHE_BYTES);
+  readonly #entries = new LRUCache<string, object>({ maxSize: LOG_CACHE_BYTES });
   readonly slots = this.#cacheOf<SlotEntry>('slot');
   readonly messages = this.#cacheOf<readonly LogMessage[]>('messages');
   readonly metadata = this.#cacheOf<readonly MessageMetadata[]>('metadata');
   /** By cursor. It has a limit of its own, so that large bodies do not evict it. */
-  readonly lookaheads = new LruCache<KnownMessages>(LOOKAHEAD_CACHE_BYTES, ({ messages }) => metadataBytes(messages));
+  readonly lookaheads = new LRUCache<string, KnownMessages>({
+    maxSize: LOOKAHEAD_CACHE_BYTES,
+    sizeCalculation: ({ messages }) => metadataBytes(messages),
+  });
 
   /** Metadata that also says which messages fail one filter. */
   filteredMetadata(filterId: string): SlotCache<readonly MessageMetadata[]> {
@@ -56,8 +59,8 @@ export class LogCache {
       `${kind} ${topicId} ${partition} ${slot}`;
     return {
       get: (partition, slot) => this.#entries.get(keyOf(partition, slot)) as T | undefined,
-      set: (partition, slot, value, size) => this.#entries.set(keyOf(partition, slot), value, { size }),
-      delete: (partition, slot) => this.#entries.delete(keyOf(partition, slot)),
+      set: (partition, slot, value, size) => void this.#entries.set(keyOf(partition, slot), value, { size }),
+      delete: (partition, slot) => void this.#entries.delete(keyOf(partition, slot)),
     };
   }
 }

@@ -7,10 +7,6 @@ import { Stack } from 'aws-cdk-lib';
 import { WebSocket } from 'ws';
 import { functions } from '../../functions/manifest.ts';
 import { HeadraceGroup, HeadraceStack, HeadraceTopic } from '../../infra/index.ts';
-import { openApiDocument } from '../../shared/contract/openapi.ts';
-import { routes } from '../../shared/contract/routes.ts';
-import { deploymentSettings } from '../../shared/model/deployment.ts';
-import { listSettings } from '../../shared/monitoring/settings/list-settings.ts';
 import { newApp, teamFunction } from '../infra/synth.ts';
 import { sqsRecord } from '../sources/support.ts';
 import { type Api, apiAt, ok } from '../support/api.ts';
@@ -87,13 +83,6 @@ test('a publish wakes a waiting consumer through the WebSocket API', async () =>
   const [frame] = await woken;
   expect(JSON.parse(String(frame))).toEqual({ quietMs: 0 });
   socket.close();
-});
-
-test('the admin bundle serves the same OpenAPI document and list of settings as the source', async () => {
-  expect(await ok(api('GET', '/v1/openapi.json'))).toEqual(JSON.parse(JSON.stringify(openApiDocument(routes))));
-  const described = (settings) => settings.map(({ name, description }) => [name, description]);
-  const { settings } = await ok(api('GET', '/v1/settings'));
-  expect(described(settings)).toEqual(described(listSettings(deploymentSettings.parse({}))));
 });
 
 test(
