@@ -23,16 +23,17 @@ export function deployedContext(): Context {
 }
 
 /** Small batches never touch S3, so its client is loaded when it is first needed rather than at every cold start. */
-function lazyBlobs(bucket: string): Blobs {
+function lazyBlobs(bucket: string): Required<Blobs> {
   // Emulators serve buckets by path.
   const forcePathStyle = Boolean(process.env.AWS_ENDPOINT_URL_S3 ?? process.env.AWS_ENDPOINT_URL);
-  let blobs: Promise<Blobs> | undefined;
-  const open = (): Promise<Blobs> =>
+  let blobs: Promise<Required<Blobs>> | undefined;
+  const open = (): Promise<Required<Blobs>> =>
     (blobs ??= import('../shared/storage/aws/s3.ts').then(({ s3Blobs }) => s3Blobs(bucket, { forcePathStyle })));
   return {
     put: async (key, bytes) => (await open()).put(key, bytes),
     get: async (key, range) => (await open()).get(key, range),
     delete: async (key) => (await open()).delete(key),
+    deleteMany: async (keys) => (await open()).deleteMany(keys),
     list: async (prefix, after) => (await open()).list(prefix, after),
   };
 }

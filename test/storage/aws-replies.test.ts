@@ -2,10 +2,12 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { Socket } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { afterEach, describe, expect, jest, test } from '@jest/globals';
+import { deployedContext } from '../../functions/deployed-context.ts';
 import { functionCaller } from '../../functions/outbound/lambda.ts';
 import { snsMessenger } from '../../functions/outbound/sns.ts';
 import { awsDynamoDb } from '../../shared/storage/aws/dynamodb.ts';
 import { s3Blobs } from '../../shared/storage/aws/s3.ts';
+import { deleteBlobs } from '../../shared/storage/bulk-delete.ts';
 import { openStorage } from '../../shared/storage/storage.ts';
 import { type Endpoint, listening } from '../support/endpoints.ts';
 import { SeededRandom } from '../support/memory/random.ts';
@@ -249,4 +251,16 @@ test("SNS's refusal of a contact does not quote the contact", async () => {
   const expected = { name: 'InvalidParameterException', message: 'the contact is not valid' };
   await expect(messenger.sms('+12025550123', 'Text')).rejects.toMatchObject(expected);
   await expect(messenger.subscribe('ops@example.com')).rejects.toMatchObject(expected);
+});
+
+test('a deployed function deletes many blobs in one request', async () => {
+  const { requests } = await answering(ok('<DeleteResult></DeleteResult>'));
+  const tables = { catalog: 'catalog', state: 'state', stores: [{ name: 'main', table: 'main', kind: 'normal' }] };
+  jest.replaceProperty(process, 'env', {
+    ...process.env,
+    AWS_ENDPOINT_URL: endpoint.url,
+    HEADRACE_DEPLOYMENT: JSON.stringify({ name: 'test', tables, bucket: 'bucket', functionPrefix: 'test-' }),
+  });
+  await deleteBlobs(deployedContext(), ['a/1', 'a/2', 'a/3']);
+  expect(requests.map(({ method, url }) => `${method} ${url}`)).toEqual(['POST /bucket/?delete=']);
 });

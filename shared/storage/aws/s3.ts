@@ -37,7 +37,7 @@ import { singleAttempt } from './connections.ts';
 import { withTimeout } from './timeout.ts';
 
 /** Blobs in an S3 bucket. The caller needs `s3:ListBucket`, or S3 reports a missing blob as denied. */
-export function s3Blobs(bucket: string, config: S3ClientConfig = {}): Blobs {
+export function s3Blobs(bucket: string, config: S3ClientConfig = {}): Required<Blobs> {
   // Waiting for `100 Continue` before a large body would cost a round trip.
   const client = new S3Client({ ...singleAttempt, expectContinueHeader: false, ...config });
   return {
