@@ -1,9 +1,9 @@
 import { requireGroup, requireTopic } from '../../shared/catalog/lookup.ts';
 import { reportRoutes } from '../../shared/contract/reports.ts';
-import { recentProducers } from '../../shared/monitoring/producers.ts';
 import { backlog, groupBacklog } from '../../shared/monitoring/reports/backlog.ts';
 import { costReport } from '../../shared/monitoring/reports/cost.ts';
 import { pageOf } from '../../shared/monitoring/reports/listing.ts';
+import { recentProducers } from '../../shared/monitoring/reports/recent-producers.ts';
 import { partitionReport, storeReport, topicReport } from '../../shared/monitoring/reports/volume.ts';
 import { groupTraffic, topicTraffic } from '../../shared/monitoring/statistics/traffic.ts';
 import { endpoints } from '../http/endpoint.ts';

@@ -1,6 +1,15 @@
 import * as z from 'zod';
-import { anyTopicName, flag, groupParams, name, nextPageToken, pageQuery, time, topicParams } from './fields.ts';
-import { messagePlace } from './positions.ts';
+import {
+  anyTopicName,
+  flag,
+  groupParams,
+  messagePlace,
+  name,
+  nextPageToken,
+  pageQuery,
+  time,
+  topicParams,
+} from './fields.ts';
 import { rotatedSecret, rotateSecretBody } from './push.ts';
 import type { Routes } from './route.ts';
 

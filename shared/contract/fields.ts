@@ -23,6 +23,10 @@ export const partitionNumber = z
   .min(0)
   .max(limits.partitions - 1);
 
+export const messagePlace = z
+  .object({ topic: z.string(), partition: z.int(), offset: z.int() })
+  .meta({ id: 'MessagePlace' });
+
 /** Half of a surrogate pair has no UTF-8 form, so storing it would change it. */
 export const unicode = z.string().refine((value) => value.isWellFormed(), 'has half of a surrogate pair');
 

@@ -1,12 +1,9 @@
 import * as z from 'zod';
-import { anyTopicName, groupParams, partitionNumber, subscriptionParams, time } from './fields.ts';
+import { anyTopicName, groupParams, messagePlace, partitionNumber, subscriptionParams, time } from './fields.ts';
 import { groupSettings } from './groups.ts';
 import { consumerName } from './members.ts';
 import type { Routes } from './route.ts';
 
-export const messagePlace = z
-  .object({ topic: z.string(), partition: z.int(), offset: z.int() })
-  .meta({ id: 'MessagePlace' });
 export type MessagePlace = z.infer<typeof messagePlace>;
 
 export const age = {

@@ -1,8 +1,5 @@
 import { bestEffort, type Context } from '../context/context.ts';
-import { isoTime } from '../contract/fields.ts';
-import { type RecentProducer, reportLimits } from '../contract/reports.ts';
 import { digest } from '../lib/digest.ts';
-import type { TopicRecord } from '../model/records.ts';
 import { topics } from '../storage/catalog.ts';
 import { type ProducerRecord, producersOf } from '../storage/producers.ts';
 
@@ -20,22 +17,4 @@ export async function recordProducer(
     if (!topic || !context.rateLimiters.producerRecords.tryAcquire(`${topic.id} ${identity}`, RECORD_EVERY_MS)) return;
     await producersOf(topic.id).put(context, digest(identity, 24), { ...producer, lastSeenAt: context.clock.now() });
   });
-}
-
-/** Latest first. */
-export async function recentProducers(context: Context, topic: TopicRecord): Promise<RecentProducer[]> {
-  const { documents } = await producersOf(topic.id).page(context, { limit: reportLimits.producers });
-  return documents
-    .sort((a, b) => b.lastSeenAt - a.lastSeenAt)
-    .map(({ application, address, client, caller, lastSeenAt }) => {
-      const [language, ...version] = client?.split('/') ?? [];
-      return {
-        application,
-        address,
-        language,
-        version: version.join('/') || undefined,
-        caller,
-        lastSeenAt: isoTime(lastSeenAt),
-      };
-    });
 }

@@ -6,8 +6,10 @@ test.each(['publish', 'pull', 'ack', 'ingest'])('the %s bundle is under 700 KB',
 });
 
 test.each([
-  ['push', 850],
-  ['jobs', 950],
+  ['push', 750],
+  ['sqs', 750],
+  ['admin', 900],
+  ['jobs', 920],
 ])('the %s bundle is under %d KB', (name, kilobytes) => {
   expect(bundleBytes(`dist/functions/${name}`)).toBeLessThan(kilobytes * 1000);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { requireTopic } from '../../shared/catalog/lookup.ts';
-import { recentProducers } from '../../shared/monitoring/producers.ts';
+import { recentProducers } from '../../shared/monitoring/reports/recent-producers.ts';
 import { openSource, QUEUE_ARN, STREAM_ARN, sqsRecord, streamRecord } from './support.ts';
 
 const ID = 'headrace.source-id';
