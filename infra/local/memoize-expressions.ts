@@ -5,6 +5,7 @@ interface Context {
   readonly attrVals?: Readonly<Record<string, object>>;
   readonly unusedAttrNames: Record<string, true>;
   readonly unusedAttrVals: Record<string, true>;
+  compare(operator: 'GT', a: object, b: object): boolean;
 }
 
 /** One of dynalite's parsers. It returns a tree with the names and values in it, or the text of an error. */
@@ -14,6 +15,15 @@ type Build = (context: Context) => unknown;
 const TEMPLATES = 500;
 /** Whether these are valid depends on more than the types of their values. */
 const JUDGED_BY_VALUE = /between|attribute_type/i;
+const RANGE = / BETWEEN (:\w+) AND (:\w+)/g;
+
+/** The expression without its ranges whose bounds are in order, which are valid if the bounds' types agree. */
+function withoutOrderedRanges(expression: string, { attrVals = {}, compare }: Context): string {
+  return expression.replace(RANGE, (range, from, to) => {
+    const [low, high] = [attrVals[from], attrVals[to]];
+    return low && high && !compare('GT', low, high) ? ' ' : range;
+  });
+}
 
 /**
  * Parsing is the largest part of what a write costs dynalite, and Headrace sends the same few expressions again and
@@ -24,7 +34,7 @@ export function memoizeParser(parse: Parse): Parse {
   return (expression, { context }) => {
     const { attrNames = {}, attrVals = {} } = context;
     const names = Object.values(attrNames);
-    if (JUDGED_BY_VALUE.test(expression) || new Set(['', ...names]).size <= names.length)
+    if (JUDGED_BY_VALUE.test(withoutOrderedRanges(expression, context)) || new Set(['', ...names]).size <= names.length)
       return parse(expression, { context });
     const types = Object.entries(attrVals).map(([placeholder, value]) => placeholder + Object.keys(value));
     const key = `${expression}\n${Object.keys(attrNames)}\n${types}`;
