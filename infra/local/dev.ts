@@ -9,6 +9,7 @@ import { DEFAULT_HOST } from './gateway.ts';
 import { ModuleFunction } from './module-function.ts';
 import { type LocalQueue, startLocalQueue } from './runtime.ts';
 import { exposureMessage, revokedKeyMessage, startupMessage } from './startup-message.ts';
+import { tuneV8 } from './tune-v8.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 const PARENT_CHECK_MS = 250;
@@ -21,6 +22,7 @@ export async function runDev(argv: readonly string[]): Promise<void> {
   try {
     const flags = parseFlags(argv);
     if (flags.help) return console.log(USAGE);
+    tuneV8();
     const adminKey = process.env.HEADRACE_ADMIN_KEY;
     const starting = startWithProject({ ...flags, adminKey });
     const told = stopRequested();

@@ -87,14 +87,19 @@ export function urlOf({ address, port }: Pick<AddressInfo, 'address' | 'port'>):
 }
 
 async function serve(request: IncomingMessage, respond: Responder, timeoutMs: number): Promise<Reply> {
-  const requestBody = await readBody(request);
-  const event = toEvent(request, requestBody);
-  if (!fitsLambda(event, requestBody)) throw tooLarge();
-  const result = await inTime(respond(event), timeoutMs);
+  const result = await inTime(respond(await readEvent(request)), timeoutMs);
   const body = Buffer.from(result.body ?? '', result.isBase64Encoded ? 'base64' : 'utf8');
   // Not a 413, which would promise that the request changed nothing.
   if (!fitsLambda(result, body)) throw new HeadraceError('internal', "The response exceeds Lambda's 6 MB.");
   return { ...result, body };
+}
+
+/** A function of its own, so that the body's bytes are not kept while the request runs. */
+async function readEvent(request: IncomingMessage): Promise<APIGatewayProxyEventV2> {
+  const body = await readBody(request);
+  const event = toEvent(request, body);
+  if (!fitsLambda(event, body)) throw tooLarge();
+  return event;
 }
 
 /** Stops keeping a body as soon as it cannot fit. */
