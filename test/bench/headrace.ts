@@ -8,11 +8,7 @@ export async function startHeadrace(move, options = {}) {
   const queue = await startProcess(folder.path, [], options);
   async function run(name, bodies, each) {
     await subscribed(poster(queue), name);
-    // More than two of the largest requests at once add memory and no speed.
-    const received = await move(queue, name, bodies, {
-      ...each,
-      lanes: each.batch === 1000 ? 2 : each.lanes,
-    });
+    const received = await move(queue, name, bodies, each);
     if (received !== each.total) throw new Error(`${received} of ${each.total} messages arrived.`);
   }
   return { pid: queue.child.pid, run, stop: () => queue.stop().then(folder.remove) };
