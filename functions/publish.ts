@@ -8,7 +8,7 @@ import { endpoints } from './http/endpoint.ts';
 import { apiHandler, type HttpHandler } from './http/handler.ts';
 
 /** Compiled, the schema checks a batch several times as fast, and gives the same errors. */
-const routes = { publish: { ...publishRoutes.publish, body: z.compile(publishRoutes.publish.body, { strict: true }) } };
+const routes = { publish: { ...publishRoutes.publish, body: z.compile(publishRoutes.publish.body) } };
 
 export const publishEndpoints = endpoints(routes, {
   publish: async ({ context, caller, address, params, headers, body, utf8Bodies }) => {

@@ -21,9 +21,9 @@ export interface HeldMessage {
   renewedMs: number;
   /** Whether the queue has been told that a handler took it. */
   startReported?: boolean;
-  settlement?: Settlement;
+  settlement: Settlement | undefined;
   /** Set while a handler has it. */
-  onLost?: () => void;
+  onLost: (() => void) | undefined;
 }
 
 interface Arrival {
@@ -90,14 +90,25 @@ export class Inbox {
 
   /** Keeps a pull's messages, and releases those beyond a topic's limit. */
   receive(messages: readonly PulledMessage[], { limitOf, backlogged, renewedMs }: Arrival): void {
-    const arrival = { pull: this.#pulls++, backlogged, renewedMs, receivedMs: performance.now() };
+    const pull = this.#pulls++;
+    const receivedMs = performance.now();
     const room = new Map<string, number>();
     const surplus: HeldMessage[] = [];
     for (const wire of messages) {
       const orderingKey = this.settingsOf(wire.topic).ordered
         ? `${wire.topic} ${wire.key === undefined ? wire.partition : `=${wire.key}`}`
         : undefined;
-      const message: HeldMessage = { wire, orderingKey, sequence: this.#received++, ...arrival };
+      const message: HeldMessage = {
+        wire,
+        orderingKey,
+        sequence: this.#received++,
+        pull,
+        backlogged,
+        renewedMs,
+        receivedMs,
+        settlement: undefined,
+        onLost: undefined,
+      };
       const left = room.get(wire.topic) ?? limitOf(wire.topic);
       room.set(wire.topic, left - 1);
       this.held.add(message);

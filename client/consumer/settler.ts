@@ -122,7 +122,8 @@ export class Settler {
   confirm(settlements: readonly Settlement[], staleReceipts: readonly string[]): void {
     const stale = new Set(staleReceipts);
     for (const settlement of settlements) {
-      settlement.recorded ||= !stale.has(settlement.receipt);
+      // Looking a receipt up hashes it, even in an empty set.
+      settlement.recorded ||= stale.size === 0 || !stale.has(settlement.receipt);
       this.#carried.delete(settlement);
     }
     this.#changes.notify();

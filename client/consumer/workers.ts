@@ -138,8 +138,9 @@ export class Workers {
       if (messages[0]?.wire.isolated) await this.#settler.flush({ signal: this.#stop });
       const isAlone = this.running.size === 1;
       if (isAlone && messages.some(({ wire }) => wire.needsStart)) await this.#starts.reportFirst(topic, messages);
+      const nowMs = performance.now();
       for (const message of messages) {
-        if (this.#stop.aborted || !this.#isLeased(message) || this.#hasExpired(message))
+        if (this.#stop.aborted || !this.#isLeased(message, nowMs) || this.#hasExpired(message))
           this.#inbox.settle(message, { verb: 'release' });
       }
       this.#blocking.watch();
@@ -194,8 +195,8 @@ export class Workers {
   }
 
   /** A message whose lease may have run out is not started until a renewal shows that it is still this consumer's. */
-  #isLeased(message: HeldMessage): boolean {
-    return performance.now() - message.renewedMs < this.#member.options.leaseSeconds * 1000;
+  #isLeased(message: HeldMessage, nowMs = performance.now()): boolean {
+    return nowMs - message.renewedMs < this.#member.options.leaseSeconds * 1000;
   }
 
   /**
@@ -212,10 +213,11 @@ export class Workers {
     const size = this.messagesPerCall(topic);
     const chosen: HeldMessage[] = [];
     const passed = new Set<string | undefined>();
+    const nowMs = performance.now();
     for (const message of queue) {
       const { orderingKey } = message;
       if (orderingKey !== undefined && (this.#busyKeys.has(orderingKey) || passed.has(orderingKey))) continue;
-      if (message.wire.isolated || !this.#isLeased(message)) passed.add(orderingKey);
+      if (message.wire.isolated || !this.#isLeased(message, nowMs)) passed.add(orderingKey);
       else if (chosen.push(message) === size) break;
     }
     return chosen;
@@ -244,8 +246,9 @@ export class Workers {
   }
 
   #handle({ topic, call }: Running, messages: readonly HeldMessage[]): Promise<Outcome> {
+    const onLost = (): void => call.cancel(new HeadraceError('conflict', 'The lease was lost to a seek or an expiry'));
     const deliveries = messages.map((message) => {
-      message.onLost = () => call.cancel(new HeadraceError('conflict', 'The lease was lost to a seek or an expiry'));
+      message.onLost = onLost;
       return new Delivery(message.wire, (outcome) => this.#settleNow(message, outcome));
     });
     const { handlerTimeoutSeconds } = this.#inbox.settingsOf(topic);

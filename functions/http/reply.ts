@@ -43,20 +43,12 @@ export async function compressed(
 ): Promise<HttpResult> {
   if (body.length >= WORTH_COMPRESSING_LENGTH && ACCEPTS_GZIP.test(asked['accept-encoding'] ?? '')) {
     const packed = await compress(body, { level: constants.Z_BEST_SPEED, chunkSize: body.length >> 1 });
-    if (base64Length(packed) <= Math.max(body.length, FITTING_CHARACTERS))
-      return { ...result, headers: { ...result.headers, 'content-encoding': 'gzip' }, ...asBase64(packed) };
+    const encoded = packed.toString('base64');
+    const headers = { ...result.headers, 'content-encoding': 'gzip' };
+    if (encoded.length <= Math.max(body.length, FITTING_CHARACTERS))
+      return { ...result, headers, body: encoded, isBase64Encoded: true };
   }
-  // Base64 costs less than decoding the bytes here and escaping the text in Lambda's result.
-  if (typeof body !== 'string' && base64Length(body) <= FITTING_CHARACTERS) return { ...result, ...asBase64(body) };
   return { ...result, body: body.toString() };
-}
-
-function base64Length(bytes: Buffer): number {
-  return 4 * Math.ceil(bytes.length / 3);
-}
-
-function asBase64(bytes: Buffer): Pick<HttpResult, 'body' | 'isBase64Encoded'> {
-  return { body: bytes.toString('base64'), isBase64Encoded: true };
 }
 
 function represent(

@@ -1,3 +1,4 @@
+import { base36 } from '../lib/base36.ts';
 import { type Random, randomId } from '../lib/random.ts';
 import { sortable } from '../lib/sortable.ts';
 
@@ -65,7 +66,7 @@ export function messageId(token: string, index: number, place?: { partition: num
 export function messageIds(token: string, place?: { partition: number; slot: number }): (index: number) => string {
   const head = `${token}-`;
   const tail = !place || token[9] === TIMER_MARK ? '' : `-${place.partition.toString(36)}-${place.slot.toString(36)}`;
-  return (index) => head + index.toString(36).padStart(2, '0') + tail;
+  return (index) => head + base36(index).padStart(2, '0') + tail;
 }
 
 export interface ParsedId {

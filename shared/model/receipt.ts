@@ -1,5 +1,6 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { crc32 } from 'node:zlib';
+import { base36 } from '../lib/base36.ts';
 import type { Cursor, CursorRef, Lease } from './cursor.ts';
 import { OffsetSet } from './offset-set.ts';
 import type { GroupRecord } from './records.ts';
@@ -36,8 +37,8 @@ function sign({ receiptSecret }: Signer, leaseRef: string): string {
 }
 
 function suffix(seed: number, distance: number): string {
-  const position = distance.toString(36);
-  return `${position}.${(crc32(position, seed) % CHECK_RANGE).toString(36)}`;
+  const position = base36(distance);
+  return `.${position}.${base36(crc32(position, seed) % CHECK_RANGE)}`;
 }
 
 export function receiptWriter(
@@ -55,7 +56,7 @@ export function receiptWriter(
   ].join('-');
   const signed = `${leaseRef}.${sign(group, leaseRef)}`;
   const seed = crc32(signed);
-  return (offset) => `${signed}.${suffix(seed, offset - start)}`;
+  return (offset) => signed + suffix(seed, offset - start);
 }
 
 function readLeaseRef(group: Signer, signed: string): LeaseRef | undefined {
@@ -74,27 +75,36 @@ function readLeaseRef(group: Signer, signed: string): LeaseRef | undefined {
   };
 }
 
+interface ReadLease {
+  readonly signed: string;
+  readonly leaseRef: LeaseRef;
+  readonly seed: number;
+  readonly receipts: { text: string; offset: number }[];
+}
+
 /** Groups receipts by lease, or returns the index of the first receipt that this group did not issue. */
 export function readReceipts(
   group: Signer,
   texts: readonly string[],
 ): LeaseReceipts[] | { readonly invalidAt: number } {
-  const leases = new Map<string, { leaseRef: LeaseRef; seed: number; receipts: { text: string; offset: number }[] }>();
+  const leases = new Map<string, ReadLease>();
+  let lease: ReadLease | undefined;
   for (const [index, text] of texts.entries()) {
     const cut = text.indexOf('.') + 1 + SIGNATURE_CHARACTERS;
     const signed = text.slice(0, cut);
-    let lease = leases.get(signed);
+    // Receipts come in runs of one lease, and comparing costs less than hashing.
+    if (signed !== lease?.signed) lease = leases.get(signed);
     if (!lease) {
       const leaseRef = readLeaseRef(group, signed);
       if (!leaseRef) return { invalidAt: index };
-      lease = { leaseRef, seed: crc32(signed), receipts: [] };
+      lease = { signed, leaseRef, seed: crc32(signed), receipts: [] };
       leases.set(signed, lease);
     }
     const distance = Number.parseInt(text.slice(cut + 1), 36);
     const offset = lease.leaseRef.start + distance;
     // An ack stores its offsets as given, and a cursor is unreadable if a run of them ends past the safe integers.
     const isOffset = distance >= 0 && offset < Number.MAX_SAFE_INTEGER;
-    if (!isOffset || text.slice(cut) !== `.${suffix(lease.seed, distance)}`) return { invalidAt: index };
+    if (!isOffset || text.slice(cut) !== suffix(lease.seed, distance)) return { invalidAt: index };
     lease.receipts.push({ text, offset });
   }
   return [...leases.values()].map(({ leaseRef, receipts }) => ({

@@ -12,29 +12,31 @@ const FIXED_BYTES = 640;
 const EXPIRY_BYTES = 56;
 
 /** A result is JSON inside JSON, so a quote costs four bytes there and a control character up to seven. */
-const ESCAPE_BYTES = Uint8Array.from(
+const WIDEST_ESCAPE = 7;
+const QUOTES_BYTES = JSON.stringify(JSON.stringify('')).length;
+/** How much less than the widest escape each byte takes. */
+const SPARE_BYTES = Uint8Array.from(
   { length: 256 },
-  (_, byte) => JSON.stringify(JSON.stringify(String.fromCharCode(byte))).length - 7,
+  (_, byte) => WIDEST_ESCAPE - (JSON.stringify(JSON.stringify(String.fromCharCode(byte))).length - QUOTES_BYTES),
 );
 
 /** A whole batch of messages of this size fits a response, so there is no need to know their size more exactly. */
 const ALWAYS_FITS_BYTES = RESPONSE_BYTES / limits.batchMessages;
-const WIDEST_ESCAPE = 7;
-const STEP_BYTES = 64;
 
 /** The escaped size of `text`, or an upper bound on it as soon as there is one within `enough`. */
 function escapedBytes(text: Buffer, enough: number): number {
   const { length } = text;
   // Read once: in a bundle it is a variable, which the loop would check at every byte.
-  const extra = ESCAPE_BYTES;
-  let bytes = 0;
+  const spare = SPARE_BYTES;
+  let bytes = length * WIDEST_ESCAPE;
   let index = 0;
-  while (index < length && bytes + (length - index) * WIDEST_ESCAPE > enough) {
-    for (const end = Math.min(length, index + STEP_BYTES); index < end; index++) {
-      bytes += 1 + (extra[text[index] as number] as number);
-    }
+  // Four bytes a turn take half the time.
+  for (; index + 4 <= length && bytes > enough; index += 4) {
+    bytes -= (spare[text[index] as number] as number) + (spare[text[index + 1] as number] as number);
+    bytes -= (spare[text[index + 2] as number] as number) + (spare[text[index + 3] as number] as number);
   }
-  return bytes + (length - index) * WIDEST_ESCAPE;
+  for (; index < length && bytes > enough; index++) bytes -= spare[text[index] as number] as number;
+  return bytes;
 }
 
 function metadataBytes({ key, tag, headers, expiresAt }: Envelope): number {

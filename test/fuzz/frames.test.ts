@@ -1,8 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { publishEndpoints } from '../../functions/publish.ts';
 import { invalidField } from '../../shared/contract/errors.ts';
 import { fromFrame, intoFrame } from '../../shared/contract/frame.ts';
+import { publishRoutes } from '../../shared/contract/messages.ts';
 import { check, unlessRefused } from './check.ts';
 import { damage } from './damage.ts';
 import { JSON_WORDS, wireMessage } from './inputs.ts';
@@ -36,5 +38,21 @@ test('a damaged frame is refused, or its bodies are exactly the bytes after its 
       const bodies = read.messages.filter((_, n) => counted[n]).map(({ body }) => body);
       expect(bodies.join('')).toBe(rest.join('\n'));
     }),
+  );
+});
+
+test("the publish function's compiled schema takes and refuses what the contract's does", async () => {
+  const [{ route }] = publishEndpoints;
+  const { shape } = publishRoutes.publish.body.shape.messages.element;
+  const field = fc.constantFrom(...Object.keys(shape), 'unknown', '__proto__', 'constructor');
+  const value = fc.oneof(fc.jsonValue({ maxDepth: 1 }), fc.constantFrom('', '\ud800', '2030-01-31T09:00:00Z', 1, -1));
+  const changed = fc.tuple(wireMessage, fc.array(fc.tuple(field, value), { maxLength: 2 }));
+  const outcome = ({ data, error }) => JSON.stringify(data ?? error.issues);
+  await check(
+    fc.property(changed, ([message, changes]) => {
+      const body = { messages: [Object.fromEntries([...Object.entries(message), ...changes])] };
+      expect(outcome(route.body.safeParse(body))).toBe(outcome(publishRoutes.publish.body.safeParse(body)));
+    }),
+    1000,
   );
 });

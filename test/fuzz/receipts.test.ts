@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { base36 } from '../../shared/lib/base36.ts';
 import { readReceipts, receiptWriter } from '../../shared/model/receipt.ts';
 import { check } from './check.ts';
 import { damage, damageText } from './damage.ts';
@@ -54,4 +55,9 @@ test('a damaged receipt is refused, alone or after a whole one of its lease', as
       expect(readReceipts(group, [receipt, altered])).toEqual({ invalidAt: 1 });
     }),
   );
+});
+
+test('the numbers in receipts and ids are written as JavaScript writes them in base 36', async () => {
+  const number = fc.oneof(fc.integer({ min: -5, max: 3000 }), fc.nat(36 ** 4), fc.maxSafeNat());
+  await check(fc.property(number, (value) => void expect(base36(value)).toBe(value.toString(36))));
 });

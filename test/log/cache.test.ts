@@ -1,4 +1,6 @@
 import { expect, test } from '@jest/globals';
+import { LOG_CACHE_BYTES } from '../../shared/context/log-cache.ts';
+import { publish } from '../../shared/publish/publish.ts';
 import { openShop } from '../support/shop.ts';
 
 const content = { body: 'é'.repeat(9000), key: 'k', tag: 't', headers: { a: 'b' } };
@@ -31,4 +33,16 @@ test('a part of a request is not kept, since its bodies would hold on to all the
   const before = shop.context.caches.log.size;
   await shop.publish([0, 1].map((partition) => ({ body: 'x', partition })));
   expect(shop.context.caches.log.size).toBe(before);
+});
+
+test('a body counts for the whole buffer that it holds on to', async () => {
+  const shop = await openShop();
+  await shop.publish(['first']);
+  await shop.drain();
+  const entriesAdded = async (requestBytes) => {
+    const before = shop.context.caches.log.size;
+    await publish(shop.context, 'orders', [{ body: '' }], { utf8Bodies: [Buffer.alloc(requestBytes).subarray(0, 5)] });
+    return shop.context.caches.log.size - before;
+  };
+  expect(await entriesAdded(LOG_CACHE_BYTES)).toBe((await entriesAdded(5)) - 1);
 });
