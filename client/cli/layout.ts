@@ -32,8 +32,9 @@ export function formatValue(field: string, value: unknown): string {
   return pairs.join(' ') || '-';
 }
 
-/** The unit is in the value, so it is left out here. */
+/** The unit is in the value, so it is left out here. That would give `lagSeconds` the same heading as `lag`. */
 function heading(field: string): string {
+  if (field === 'lagSeconds') return 'AGE';
   return kebabCase(field.replace(/(?<=.)Seconds$/, '')).toUpperCase();
 }
 

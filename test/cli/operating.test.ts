@@ -24,6 +24,7 @@ test("an operator's commands each show the queue's real answer", async () => {
     ['rebalances', /request/],
     [`lag ${group}`, /Lag 1, .* 1 in flight/],
     ['backlog', new RegExp(`^${group} +1 `, 'm')],
+    [`group backlog ${group}`, /^LAG +1\nAGE +\d/m],
     ['report topics', /keep|shrink/],
     ['report partitions', new RegExp(topic)],
     ['report stores', /normal/],

@@ -15,7 +15,7 @@ const waiting = z.object({ wait: z.boolean().default(true).describe('Do not wait
 
 const lagColumns: Column<PartitionLag>[] = [
   ...(['topic', 'partition', 'position', 'endOffset', 'lag'] as const),
-  ['ageSeconds', ({ lagSeconds }) => lagSeconds],
+  'lagSeconds',
   ...(['inFlight', 'expired', 'paused'] as const),
   ['consumer', ({ member, assignee }) => member ?? assignee],
 ];

@@ -17,7 +17,7 @@ export const reportCommands = [
       columns: [
         'group',
         'lag',
-        ['ageSeconds', (row) => row.lagSeconds],
+        'lagSeconds',
         'inFlight',
         'retrying',
         'deadLetters',
