@@ -1,7 +1,13 @@
 #!/bin/sh
 # Causes an incident on a local queue that has queue.yaml, and then handles it.
 set -eu
-headrace() { printf '\n$ headrace %s\n' "$*"; npx headrace "$@"; }
+# Shows a command as you would type it, and runs it.
+headrace() {
+  printf '\n$ headrace'
+  for word; do case $word in *' '*) printf " '%s'" "$word" ;; *) printf ' %s' "$word" ;; esac; done
+  echo
+  npx headrace "$@"
+}
 run_ledger() { npx tsx "$(dirname "$0")/ledger.ts" "$1"; }
 
 # A bad release meets some payments.
