@@ -1,3 +1,4 @@
+import { chunks } from '../lib/collections.ts';
 import { inParallel } from '../lib/concurrency.ts';
 import { Pacer } from '../lib/pacer.ts';
 import type { PartitionRef } from '../model/partitions.ts';
@@ -19,6 +20,8 @@ import { dueKey, TIMER_SHARDS, timerShardKey } from './timers.ts';
 import { removeTracesOf, TRACE_SHARDS } from './traces.ts';
 
 const BLOBS_AT_ONCE = 50;
+/** S3 takes 1,000, but may then work for longer than a storage call may take. */
+const BLOBS_PER_REQUEST = 100;
 
 /** Deletes one page of items, no sooner than its key can take them, and returns whether that was the last page. */
 export type BulkDelete = () => Promise<boolean>;
@@ -45,7 +48,8 @@ export async function replaceWithTombstone(
 
 /** Deletes up to 1,000 blobs. */
 export async function deleteBlobs({ storage: { blobs } }: StorageContext, keys: readonly string[]): Promise<void> {
-  if (blobs.deleteMany && keys.length > 1) await blobs.deleteMany(keys);
+  const deleteMany = blobs.deleteMany?.bind(blobs);
+  if (deleteMany && keys.length > 1) await inParallel(chunks(keys, BLOBS_PER_REQUEST), (some) => deleteMany(some));
   else await inParallel(keys, (key) => blobs.delete(key), BLOBS_AT_ONCE);
 }
 

@@ -264,3 +264,17 @@ test('a deployed function deletes many blobs in one request', async () => {
   await deleteBlobs(deployedContext(), ['a/1', 'a/2', 'a/3']);
   expect(requests.map(({ method, url }) => `${method} ${url}`)).toEqual(['POST /bucket/?delete=']);
 });
+
+test('a whole listing is deleted in requests that are small enough to end within the time-out', async () => {
+  const { blobs, requests } = await answering(ok('<DeleteResult></DeleteResult>'));
+  const keys = Array.from({ length: 1000 }, (_, index) => `a/${index}`);
+  await deleteBlobs({ storage: { blobs } }, keys);
+  expect(requests).toHaveLength(10);
+});
+
+test('a bulk delete is repeated if one of its keys fails for a while, and fails if one is denied', async () => {
+  const failing = (code) => ok(`<DeleteResult><Error><Key>a/1</Key><Code>${code}</Code></Error></DeleteResult>`);
+  const { blobs, requests } = await answering(failing('InternalError'), failing('SlowDown'), failing('AccessDenied'));
+  await expect(deleteBlobs({ storage: { blobs } }, ['a/1', 'a/2'])).rejects.toMatchObject({ name: 'AccessDenied' });
+  expect(requests).toHaveLength(3);
+});
