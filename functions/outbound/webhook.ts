@@ -38,10 +38,10 @@ function refused(why: string): HeadraceError {
 }
 
 /** Posts to users' URLs. It follows no redirect, and reads the body of a 2xx only. */
-export function webhookCaller(policy: TargetPolicy, resolve = systemResolver): Outbound['post'] {
+export function webhookCaller(policy: TargetPolicy): Outbound['post'] {
   const pooling = { keepAlive: true, timeout: IDLE_SOCKET_MS };
-  const plain = new http.Agent({ ...pooling, lookup: guardedLookup(policy, 'http:', resolve) });
-  const secure = new https.Agent({ ...pooling, lookup: guardedLookup(policy, 'https:', resolve) });
+  const plain = new http.Agent({ ...pooling, lookup: guardedLookup(policy, 'http:', systemResolver) });
+  const secure = new https.Agent({ ...pooling, lookup: guardedLookup(policy, 'https:', systemResolver) });
   return async (call) => {
     const url = new URL(call.url);
     // A literal address is never looked up, so it is checked here.

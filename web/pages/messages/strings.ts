@@ -23,7 +23,6 @@ export const t = translated({
   key: ['Key', '键'],
   tag: ['Tag', '标签'],
   body: ['Body', '消息体'],
-  size: ['Size', '大小'],
   published: ['Published', '发布时间'],
   scheduledFor: ['Scheduled for', '计划投递时间'],
   text: ['Body contains', '消息体包含'],
