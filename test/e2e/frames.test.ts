@@ -28,6 +28,21 @@ test('a frame publishes what its JSON would, plain or gzipped, and under the sam
   expect(await drain(api, group)).toMatchObject(messages);
 });
 
+test("a frame's bodies count for size and idempotency, and stay with their messages past a duplicate or a delay", async () => {
+  const { topic, group } = await subscribed(api);
+  const once = { 'idempotency-key': 'k' };
+  const id = { deduplicationId: 'id' };
+  const line = JSON.stringify({ messages: [id, id, { delaySeconds: 600 }, {}].map((more) => ({ body: 2, ...more })) });
+  await ok(sendFrame(topic, `${line}\naabbécc`, once));
+  expect((await sendFrame(topic, `${line}\naabbédd`, once)).body).toMatchObject({ code: 'idempotency_conflict' });
+  expect(bodies(await drain(api, group))).toEqual(['aa', 'cc']);
+  expect(bodies((await ok(api('GET', `/v1/topics/${topic}/scheduled`))).messages)).toEqual(['é']);
+
+  const { maxMessageBytes } = await ok(api('GET', `/v1/topics/${topic}`));
+  const tooLarge = `{"messages":[{"body":${maxMessageBytes + 1}}]}\n${'x'.repeat(maxMessageBytes + 1)}`;
+  expect((await sendFrame(topic, tooLarge)).body).toMatchObject({ code: 'message_too_large' });
+});
+
 test('a pull and a read answer a frame to whoever accepts one, and errors stay JSON', async () => {
   const { topic, group } = await subscribed(api);
   await publish(api, topic, ['"é"', 'two\nlines']);
