@@ -19,20 +19,20 @@ export class HandlerCall {
     report: (error: HeadraceError) => void,
     pulledBy: PulledBy,
   ): Promise<Outcome> {
-    let timer: ReturnType<typeof setTimeout> | undefined;
     const span = startProcessSpan(deliveries, pulledBy);
-    const call = (): unknown => handler(deliveries, contextOf(this.#cancelled, this.#stopping));
+    // No closure here may use `deliveries`. V8 would keep them with it, and copy every body in each garbage collection.
+    const call = handler.bind(undefined, deliveries, contextOf(this.#cancelled, this.#stopping));
+    const abandoned = new Promise((_, reject) => {
+      this.#abandon = (error) => {
+        reject(error);
+        this.cancel(error);
+      };
+    });
+    const timeOut = (): void =>
+      this.#abandon?.(new HeadraceError('unavailable', `The handler timed out after ${timeoutSeconds} s`));
+    const timer = timeoutSeconds > 0 ? setTimeout(timeOut, timeoutSeconds * 1000) : undefined;
     try {
-      await new Promise((resolve, reject) => {
-        this.#abandon = (error) => {
-          reject(error);
-          this.cancel(error);
-        };
-        const timeOut = (): void =>
-          this.#abandon?.(new HeadraceError('unavailable', `The handler timed out after ${timeoutSeconds} s`));
-        if (timeoutSeconds > 0) timer = setTimeout(timeOut, timeoutSeconds * 1000);
-        Promise.resolve(span ? span.run(call) : call()).then(resolve, reject);
-      });
+      await Promise.race([span ? span.run(call) : call(), abandoned]);
       return { verb: 'ack' };
     } catch (cause) {
       if (this.#isStopReason(cause)) return { verb: 'release' };
@@ -45,6 +45,7 @@ export class HandlerCall {
       return { verb: 'nack', ...failureOf(cause) };
     } finally {
       clearTimeout(timer);
+      this.#abandon = undefined;
       span?.end();
     }
   }

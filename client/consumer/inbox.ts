@@ -168,6 +168,8 @@ export class Inbox {
   #forget(message: HeldMessage): void {
     this.stopWaiting(message);
     this.held.delete(message);
+    // The pull's response outlives its messages, and each garbage collection would copy their bodies.
+    message.wire.body = undefined;
     if (this.isolated === message) this.isolated = undefined;
   }
 }
