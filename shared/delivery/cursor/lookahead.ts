@@ -23,6 +23,8 @@ const NOTHING_KNOWN: KnownMessages = { covered: OffsetSet.empty, messages: [], f
  * The unfinished messages of one cursor, for a pull that chooses among keys. Such a pull passes the same waiting
  * messages every time, so the process remembers their metadata, and reads the log only for those that it has not seen.
  * What it remembers are facts about the log, which never go stale. Only the cursor says what is unfinished or in flight.
+ * Trimmed offsets are never remembered as covered: a pull that read the head before the trim would take them for a
+ * void, and pass their messages without counting them.
  */
 export class Lookahead {
   readonly #context: Context;
@@ -41,7 +43,7 @@ export class Lookahead {
     const unfinished = unfinishedBelow(cursor, Number.MAX_SAFE_INTEGER).subtract(this.#trimmed);
     const kept = messages.filter(({ offset }) => unfinished.has(offset));
     // A process with other tags may have leased from a segment that this one skipped. Its keys must then be read.
-    const unleased = covered.subtract(OffsetSet.range(0, cursor.next));
+    const unleased = covered.subtract(OffsetSet.range(0, cursor.next)).subtract(this.#trimmed);
     const read = OffsetSet.of(kept.map(({ offset }) => offset));
     this.#known = { covered: OffsetSet.union([read, unleased]), messages: kept, furthest };
   }
@@ -94,7 +96,8 @@ export class Lookahead {
     const readEnd = found.end < unknown.end ? found.end : wanted.end;
     offerKnown(readEnd);
     const reached = { offset: found.end, slot: found.slotOf(found.end) };
-    this.#remember(unknown.below(Math.max(found.end, (read.at(-1)?.offset ?? -1) + 1)), read, reached);
+    const scanned = unknown.below(Math.max(found.end, (read.at(-1)?.offset ?? -1) + 1));
+    this.#remember(scanned.subtract(this.#trimmed), read, reached);
     return {
       ...found,
       end: stoppedAt ?? readEnd,
