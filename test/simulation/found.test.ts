@@ -1,11 +1,16 @@
 // Races that the simulation found, scripted so that they stay tested when their seeds come to mean something else.
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { createGroup } from '../../shared/admin/groups/commands.ts';
 import { subscribe } from '../../shared/admin/subscriptions/subscribe.ts';
-import { createTopic } from '../../shared/admin/topics/commands.ts';
+import { unsubscribe } from '../../shared/admin/subscriptions/unsubscribe.ts';
+import { createTopic, deleteTopic } from '../../shared/admin/topics/commands.ts';
+import { purgeTopic } from '../../shared/admin/topics/purge.ts';
 import type { Context } from '../../shared/context/context.ts';
 import { isoTime } from '../../shared/contract/fields.ts';
+import { continueCheck, newCheck } from '../../shared/maintenance/consistency/check.ts';
 import { system } from '../../shared/model/principal.ts';
+import { topics } from '../../shared/storage/catalog.ts';
+import { HOUR, operateShop } from '../support/operator.ts';
 import { createWorld } from '../support/world.ts';
 import { invoke } from './api.ts';
 
@@ -48,4 +53,71 @@ test('a seek by time finds a later stamp behind a much earlier one', async () =>
   for (const body of ['earlier', 'earlier too']) await send(context, body);
   await seekTo(world.clock.now() + 30_000);
   expect(await pullBodies()).toContain('later');
+});
+
+test('a pull that read the head before a purge is not misled by what another pull of its process saw after it', async () => {
+  const shop = await operateShop({ subscription: { ordered: true, fair: true } });
+  await shop.publish([{ body: 'purged', key: 'a' }]);
+  const pulls = shop.process();
+  const creating = { operation: 'putItem', key: /^cursor/ } as const;
+  const early = shop.world.intercept(pulls.context, creating).holdBefore();
+  const first = pulls.pull();
+  await early.reached;
+  await purgeTopic(shop.context, await shop.topic());
+  await shop.publish([{ body: 'kept', key: 'b' }]);
+  const late = shop.world.intercept(pulls.context, creating).holdBefore();
+  const second = pulls.pull();
+  await late.reached;
+  await early.release();
+  const delivered = await first;
+  await shop.ack(delivered);
+  await late.release();
+  delivered.push(...(await second));
+  expect(delivered.length + (await shop.lag()).partitions[0].expired).toBe(2);
+});
+
+describe.each([
+  [
+    'a topic',
+    'refunds',
+    (context) => createTopic(context, system, { name: 'refunds' }),
+    (context) => deleteTopic(context, system, 'refunds'),
+  ],
+  [
+    'a fail topic',
+    'audit_orders_fail',
+    (context) => subscribe(context, system, 'audit', { topic: 'orders', from: 'earliest', ordered: false }),
+    (context) => unsubscribe(context, system, { group: 'audit', topic: 'orders' }),
+  ],
+])('%s whose creation is applied again after its deletion', (_, name, create, remove) => {
+  async function recreated() {
+    const shop = await operateShop();
+    await createGroup(shop.context, system, { name: 'audit', mode: 'cluster' });
+    const creator = shop.world.process();
+    const write = shop.world
+      .intercept(creator, { operation: 'putItem', key: new RegExp(`^topic ${name}`) })
+      .applyLate();
+    await create(creator);
+    await remove(creator);
+    await write.release();
+    expect(await topics.get(shop.context, name)).toBeDefined();
+    return shop;
+  }
+
+  test.each([0, HOUR])('is removed by a cleaner that runs after %d ms', async (ms) => {
+    const shop = await recreated();
+    await shop.world.advance(ms);
+    await shop.clean();
+    expect(await topics.get(shop.context, name)).toBeUndefined();
+  });
+
+  test('is not repaired, and its name can be used again', async () => {
+    const { context, world, clean } = await recreated();
+    const { report } = await continueCheck(context, newCheck(context, { repair: true, sample: false }), () => true);
+    expect(report.findings).toEqual([]);
+    await create(context);
+    await world.advance(HOUR);
+    await clean();
+    expect(await topics.get(context, name)).toBeDefined();
+  });
 });

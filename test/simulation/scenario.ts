@@ -201,5 +201,5 @@ export const requiredBranches: readonly string[] = [
 
 /** The seeds that once failed. A change to the actors or to the queue's calls changes what a seed does. */
 export const regressionSeeds: readonly number[] = [
-  67, 99, 132, 154, 169, 195, 267, 389, 560, 1694, 2176, 2215, 2350, 3068, 4973, 7333,
+  67, 99, 132, 154, 169, 195, 267, 389, 560, 1694, 2176, 2215, 2350, 3068, 3962, 4973, 7333, 8182,
 ];

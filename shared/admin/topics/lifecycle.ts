@@ -13,7 +13,7 @@ import { createHead, deleteHeads, sealHead } from '../../storage/heads.ts';
 export async function ensureTopic(context: Context, topic: TopicRecord): Promise<TopicRecord> {
   const existing = await topics.get(context, topic.name);
   if (existing?.deleting) await finishTopicDeletion(context, existing);
-  else if (existing) return existing;
+  else if (existing && !(await removeIfDeleted(context, existing))) return existing;
   await inParallel(partitionRefs(topic), (ref) => createHead(context, ref, topic.routingVersion));
   const stored = await topics.change(context, topic.name, (current) => current ?? topic);
   if (stored.id !== topic.id) await deleteHeads(context, partitionRefs(topic));
@@ -41,6 +41,21 @@ export async function finishTopicDeletion(context: Context, topic: TopicRecord):
   const { id, name } = topic;
   const partitions = topic.resizingTo ?? topic.partitions;
   await inParallel(partitionRefs({ id, partitions }), (ref) => sealHead(context, ref));
-  await pendingDeletions.put(context, id, { kind: 'topic', id, partitions, deletedAt: context.clock.now() });
+  const deletion = { kind: 'topic', id, name, partitions, deletedAt: context.clock.now() } as const;
+  await pendingDeletions.change(context, id, (current) => current ?? deletion);
+  await removeTopicRecord(context, topic);
+}
+
+/**
+ * The write that creates a topic can time out, succeed on a retry, and be applied again after the topic was deleted. The
+ * record is then back, with sealed heads. This removes such a record, and returns whether it was one.
+ */
+export async function removeIfDeleted(context: Context, topic: TopicRecord): Promise<boolean> {
+  if (!(await pendingDeletions.get(context, topic.id))) return false;
+  await removeTopicRecord(context, topic);
+  return true;
+}
+
+async function removeTopicRecord(context: Context, { id, name }: TopicRecord): Promise<void> {
   await topics.change(context, name, (current) => (current?.id === id ? undefined : current));
 }

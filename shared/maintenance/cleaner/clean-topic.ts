@@ -1,4 +1,4 @@
-import { finishTopicDeletion } from '../../admin/topics/lifecycle.ts';
+import { finishTopicDeletion, removeIfDeleted } from '../../admin/topics/lifecycle.ts';
 import type { Context } from '../../context/context.ts';
 import { HeadraceError, hasCode } from '../../contract/errors.ts';
 import { NEXT_RUN } from '../../jobs/agenda.ts';
@@ -39,6 +39,7 @@ export async function cleanTopic(
     );
   } catch (error) {
     if (!hasCode(error, 'topic_not_found')) throw error;
+    if (await removeIfDeleted(context, listed)) return undefined;
     const current = await topics.get(context, listed.name);
     if (current?.id !== listed.id || current.deleting) return undefined;
     throw new HeadraceError(

@@ -1,3 +1,4 @@
+import { removeIfDeleted } from '../../admin/topics/lifecycle.ts';
 import { removeAlertSecret } from '../../alerts/secrets.ts';
 import type { Context } from '../../context/context.ts';
 import { removeAllDeadLetters } from '../../dead-letters/expire.ts';
@@ -15,7 +16,7 @@ import {
   bulkDeleteTimers,
   bulkDeleteTraces,
 } from '../../storage/bulk-delete.ts';
-import { type PendingDeletion, pendingDeletions } from '../../storage/catalog.ts';
+import { type PendingDeletion, pendingDeletions, topics } from '../../storage/catalog.ts';
 import { cleanerProgress, purges, trafficBaselines } from '../../storage/cleaner-progress.ts';
 import { removeCronsOf } from '../../storage/crons.ts';
 import { deleteFailures } from '../../storage/failures.ts';
@@ -84,6 +85,8 @@ function bulkDeletesOf(context: Context, job: CleanerRun, deletion: PendingDelet
 /** Returns whether they are all gone. */
 async function removeRecords(context: Context, deletion: PendingDeletion): Promise<boolean> {
   if (deletion.kind === 'topic') {
+    const topic = deletion.name === undefined ? undefined : await topics.get(context, deletion.name);
+    if (topic?.id === deletion.id) await removeIfDeleted(context, topic);
     await deleteHeads(context, partitionRefs(deletion));
     for (const collection of [cleanerProgress, purges, trafficBaselines, setAsideTopics])
       await collection.remove(context, [deletion.id]);

@@ -3,7 +3,7 @@ import { editTopic } from '../../catalog/lookup.ts';
 import type { Context } from '../../context/context.ts';
 import { partitionRefs } from '../../model/partitions.ts';
 import type { Subscriber, TopicRecord } from '../../model/records.ts';
-import { groups, topics } from '../../storage/catalog.ts';
+import { groups, pendingDeletions, topics } from '../../storage/catalog.ts';
 import { getHeads } from '../../storage/heads.ts';
 import { queryDueEntries } from '../../storage/timers.ts';
 import { checkCrons } from './check-crons.ts';
@@ -17,7 +17,8 @@ export async function checkTopic(context: Context, topic: TopicRecord): Promise<
     problems.push(
       topic.failTopicOf ? await orphanedFailTopic(context, topic) : orphanedSubscriber(context, topic, subscriber),
     );
-  return problems;
+  // The record of a deleted topic can come back (see `removeIfDeleted`), and a repair must not unseal its heads.
+  return problems.length > 0 && (await pendingDeletions.get(context, topic.id)) ? [] : problems;
 }
 
 /**
