@@ -122,6 +122,9 @@ function mapMembers(value: unknown, convert: (member: unknown, name?: string) =>
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map((element) => convert(element));
   const copy: Record<string, unknown> = {};
-  for (const [name, member] of Object.entries(value)) if (member !== undefined) copy[name] = convert(member, name);
+  for (const name in value) {
+    const member = value[name as keyof object];
+    if (member !== undefined) copy[name] = convert(member, name);
+  }
   return copy;
 }

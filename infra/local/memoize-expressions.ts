@@ -36,8 +36,8 @@ export function memoizeParser(parse: Parse): Parse {
     const names = Object.values(attrNames);
     if (JUDGED_BY_VALUE.test(withoutOrderedRanges(expression, context)) || new Set(['', ...names]).size <= names.length)
       return parse(expression, { context });
-    const types = Object.entries(attrVals).map(([placeholder, value]) => placeholder + Object.keys(value));
-    const key = `${expression}\n${Object.keys(attrNames)}\n${types}`;
+    let key = `${expression}\n${Object.keys(attrNames)}\n`;
+    for (const placeholder in attrVals) for (const type in attrVals[placeholder]) key += `${placeholder} ${type} `;
     const known = templates.get(key);
     if (known) return known(context);
 

@@ -9,6 +9,8 @@ export async function inParallel<T, R>(
   work: (item: T, index: number) => Promise<R>,
   concurrency = DEFAULT_CONCURRENCY,
 ): Promise<R[]> {
+  // Most requests have one partition, and this is on their path several times.
+  if (items.length === 1) return [await work(items[0] as T, 0)];
   const results: R[] = [];
   const failures: unknown[] = [];
   const waiting = items.entries();

@@ -29,28 +29,32 @@ export function fromAttributes(attributes: Record<string, AttributeValue>): Item
 /** Gives out an expression's placeholders, so that no name or value is ever written into its text. */
 export class Placeholders {
   readonly #names = new Map<string, string>();
-  readonly #values: AttributeValue[] = [];
+  #nameOf: Record<string, string> | undefined;
+  #values: Record<string, AttributeValue> | undefined;
+  #valueCount = 0;
 
   name(name: string): string {
-    const placeholder = this.#names.get(name) ?? `#n${this.#names.size}`;
+    const known = this.#names.get(name);
+    if (known) return known;
+    const placeholder = `#n${this.#names.size}`;
     this.#names.set(name, placeholder);
+    this.#nameOf ??= {};
+    this.#nameOf[placeholder] = name;
     return placeholder;
   }
 
   value(value: Value): string {
-    return `:v${this.#values.push(toAttribute(value)) - 1}`;
+    const placeholder = `:v${this.#valueCount++}`;
+    this.#values ??= {};
+    this.#values[placeholder] = toAttribute(value);
+    return placeholder;
   }
 
   toInput(): {
     ExpressionAttributeNames?: Record<string, string>;
     ExpressionAttributeValues?: Record<string, AttributeValue>;
   } {
-    const names = [...this.#names].map(([name, placeholder]) => [placeholder, name]);
-    const values = this.#values.map((value, index) => [`:v${index}`, value]);
-    return {
-      ExpressionAttributeNames: names.length ? Object.fromEntries(names) : undefined,
-      ExpressionAttributeValues: values.length ? Object.fromEntries(values) : undefined,
-    };
+    return { ExpressionAttributeNames: this.#nameOf, ExpressionAttributeValues: this.#values };
   }
 }
 

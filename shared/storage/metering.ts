@@ -55,8 +55,9 @@ export function meteredDynamoDb(dynamodb: DynamoDb, tally: Tally): DynamoDb {
     <Input, Output extends Metered>(unit: BilledUnit, call: (input: Input) => Promise<Output>) =>
     async (input: Input): Promise<Output> => {
       try {
-        const output = await call({ ...input, ReturnConsumedCapacity: 'TOTAL' });
-        for (const table of [output.ConsumedCapacity ?? []].flat()) tally.add(unit, table.CapacityUnits ?? 0);
+        const output = await call({ ReturnConsumedCapacity: 'TOTAL', ...input });
+        const { ConsumedCapacity: used = [] } = output;
+        for (const table of Array.isArray(used) ? used : [used]) tally.add(unit, table.CapacityUnits ?? 0);
         return output;
       } catch (error) {
         if (errorName(error) === 'ConditionalCheckFailedException') tally.add(unit);

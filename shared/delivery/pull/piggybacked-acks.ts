@@ -75,7 +75,8 @@ export class PiggybackedAcks {
     try {
       return await work;
     } finally {
-      done.abort();
+      // Giving a reason spares the pull the making of an error.
+      done.abort('ended');
       await alone;
     }
   }
