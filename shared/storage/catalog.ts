@@ -11,8 +11,13 @@ import {
 import { MarkedCollection } from './marked-collection.ts';
 
 /** A deleted topic, group or subscription whose data the cleaner has yet to remove. The stored kind is `remains`. */
-export type PendingDeletion = { readonly id: string; readonly deletedAt: number } & ( // Release 0.1.0 stores no name.
-  | { readonly kind: 'topic'; readonly name?: string; readonly partitions: readonly PartitionRecord[] }
+export type PendingDeletion = {
+  readonly id: string;
+  /** Of a topic or a group. Release 0.1.0 stores none. */
+  readonly name?: string;
+  readonly deletedAt: number;
+} & (
+  | { readonly kind: 'topic'; readonly partitions: readonly PartitionRecord[] }
   | { readonly kind: 'subscription'; readonly partitions: number; readonly failPartitions: number }
   | { readonly kind: 'group' }
 );

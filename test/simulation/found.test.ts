@@ -1,6 +1,7 @@
 // Races that the simulation found, scripted so that they stay tested when their seeds come to mean something else.
 import { describe, expect, test } from '@jest/globals';
-import { createGroup } from '../../shared/admin/groups/commands.ts';
+import { declareTopic } from '../../shared/admin/declarations/declare.ts';
+import { createGroup, deleteGroup } from '../../shared/admin/groups/commands.ts';
 import { subscribe } from '../../shared/admin/subscriptions/subscribe.ts';
 import { unsubscribe } from '../../shared/admin/subscriptions/unsubscribe.ts';
 import { createTopic, deleteTopic } from '../../shared/admin/topics/commands.ts';
@@ -11,6 +12,7 @@ import { continueCheck, newCheck } from '../../shared/maintenance/consistency/ch
 import { system } from '../../shared/model/principal.ts';
 import { topics } from '../../shared/storage/catalog.ts';
 import { HOUR, operateShop } from '../support/operator.ts';
+import { counter } from '../support/shop.ts';
 import { createWorld } from '../support/world.ts';
 import { invoke } from './api.ts';
 
@@ -120,4 +122,29 @@ describe.each([
     await clean();
     expect(await topics.get(context, name)).toBeDefined();
   });
+});
+
+test('a declaration does not take over a topic that a late write has put back', async () => {
+  const { world, context, clean } = await operateShop();
+  const write = world.intercept(context, { operation: 'putItem', key: /^topic refunds/ }).applyLate();
+  await createTopic(context, system, { name: 'refunds' });
+  await deleteTopic(context, system, 'refunds');
+  await write.release();
+  await declareTopic(context, 'holder', { name: 'refunds' }, { current: {}, previous: {} });
+  await clean();
+  expect(await topics.get(context, 'refunds')).toMatchObject({ declared: true });
+});
+
+test('a group that a late write has put back keeps the members that join it', async () => {
+  const { world, context, clean, publish } = await operateShop();
+  const write = world.intercept(context, { operation: 'putItem', key: /^group audit/ }).applyLate();
+  await createGroup(context, system, { name: 'audit', mode: 'broadcast' });
+  await deleteGroup(context, system, 'audit');
+  await write.release();
+  await subscribe(context, system, 'audit', { topic: 'orders', from: 'earliest', ordered: false });
+  await publish(['once']);
+  expect(await counter(world.process(), 'audit').drain()).toHaveLength(1);
+  await world.advance(HOUR);
+  await clean();
+  expect(await counter(world.process(), 'audit').drain()).toEqual([]);
 });

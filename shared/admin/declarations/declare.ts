@@ -17,6 +17,7 @@ import { createGroup, updateGroup } from '../groups/commands.ts';
 import { updateSubscription } from '../subscriptions/settings.ts';
 import { subscribe } from '../subscriptions/subscribe.ts';
 import { createTopic, updateTopic } from '../topics/commands.ts';
+import { removeIfDeleted } from '../topics/lifecycle.ts';
 import { app, recorded as auditedDeclaration } from './audit.ts';
 import { prepareRetentionCut, prepareTopic, type RelatedUpdate, restoreDelays } from './related.ts';
 
@@ -29,7 +30,7 @@ export async function declareTopic(
 ): Promise<string> {
   const { name, partitions = 1, ...settings } = topic;
   const found = await topics.get(context, name);
-  const existing = found?.deleting ? undefined : found;
+  const existing = found && !found.deleting && !(await removeIfDeleted(context, found)) ? found : undefined;
   const stored = { ...defaultTopicSettings(context), allowedGroups: [], ...existing?.settings };
   return declare(context, `topic/${name}`, holder, settings, stored, async (changes) => {
     if (!existing) return createTopic(context, app, topic);

@@ -81,7 +81,7 @@ export async function deleteGroup(context: Context, author: Author, name: string
 export async function finishGroupDeletion(context: Context, group: GroupRecord): Promise<void> {
   const { id, name } = group;
   for (const subscription of group.subscriptions) await removeSubscription(context, group, subscription);
-  await pendingDeletions.put(context, id, { kind: 'group', id, deletedAt: context.clock.now() });
+  await pendingDeletions.put(context, id, { kind: 'group', id, name, deletedAt: context.clock.now() });
   await groups.change(context, name, (current) => (current?.id === id ? undefined : current));
 }
 

@@ -16,7 +16,7 @@ import {
   bulkDeleteTimers,
   bulkDeleteTraces,
 } from '../../storage/bulk-delete.ts';
-import { type PendingDeletion, pendingDeletions, topics } from '../../storage/catalog.ts';
+import { groups, type PendingDeletion, pendingDeletions, topics } from '../../storage/catalog.ts';
 import { cleanerProgress, purges, trafficBaselines } from '../../storage/cleaner-progress.ts';
 import { removeCronsOf } from '../../storage/crons.ts';
 import { deleteFailures } from '../../storage/failures.ts';
@@ -47,11 +47,32 @@ export async function removeDeletedData(context: Context, job: CleanerRun): Prom
 }
 
 async function removeData(context: Context, job: CleanerRun, deletion: PendingDeletion): Promise<void> {
+  if (await isInUseAgain(context, deletion)) {
+    await pendingDeletions.change(context, deletion.id, (current) =>
+      current?.deletedAt === deletion.deletedAt ? undefined : current,
+    );
+    return;
+  }
   const done = await inParallel(bulkDeletesOf(context, job, deletion), async (deleteSome) => {
     while (job.hasTime()) if (await unlessThrottled(context, job, deleteSome)) return true;
     return false;
   });
   if (done.every(Boolean) && (await removeRecords(context, deletion))) job.count('remainsRemoved');
+}
+
+/**
+ * A write that timed out can put a deleted record back. A topic's heads are sealed, so its record is removed again. A
+ * group works like a new one, and may have members by now, so it stays.
+ */
+async function isInUseAgain(context: Context, { kind, id, name }: PendingDeletion): Promise<boolean> {
+  if (name === undefined) return false;
+  if (kind === 'group') {
+    const group = await groups.get(context, name);
+    return group?.id === id && !group.deleting;
+  }
+  const topic = await topics.get(context, name);
+  if (topic?.id === id) await removeIfDeleted(context, topic);
+  return false;
 }
 
 function bulkDeletesOf(context: Context, job: CleanerRun, deletion: PendingDeletion): BulkDelete[] {
@@ -85,8 +106,6 @@ function bulkDeletesOf(context: Context, job: CleanerRun, deletion: PendingDelet
 /** Returns whether they are all gone. */
 async function removeRecords(context: Context, deletion: PendingDeletion): Promise<boolean> {
   if (deletion.kind === 'topic') {
-    const topic = deletion.name === undefined ? undefined : await topics.get(context, deletion.name);
-    if (topic?.id === deletion.id) await removeIfDeleted(context, topic);
     await deleteHeads(context, partitionRefs(deletion));
     for (const collection of [cleanerProgress, purges, trafficBaselines, setAsideTopics])
       await collection.remove(context, [deletion.id]);
