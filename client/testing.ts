@@ -26,7 +26,16 @@ export interface TestQueue {
   readonly queue: Headrace;
   /** The time by the queue's clock. */
   now(): Date;
-  /** Moves the queue's clock forward, and resolves once the queue has done what fell due. */
+  /**
+   * Moves the queue's clock forward, runs each job that became due once, and resolves once the queue has done that
+   * work. Your test's `Date`, timers and signatures keep the real time.
+   *
+   * Before and after the move, it waits up to 5 s for the queue's own work, including push calls. It does not wait for
+   * your consumers, whose leases can expire. A retry that is scheduled during one move becomes due in a later one.
+   *
+   * With crons, the clock moves in up to 100 steps of at least 30 minutes, and publishes every tick on the way. Crons
+   * treat the rest of a longer move as an outage.
+   */
   advanceClock(seconds: number): Promise<void>;
   /** Stops the queue and deletes its data. */
   stop(): Promise<void>;

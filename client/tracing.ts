@@ -19,6 +19,9 @@ import { describe } from './thrown.ts';
 
 // Spans by OpenTelemetry's messaging conventions. All 1.x copies of `@opentelemetry/api` in a process meet at these
 // symbols. Reading them, where an import would need the package, also works in a bundle and beside a Lambda layer.
+//
+// A producer writes its span's context into the message's headers, unless the message already has one or would exceed a
+// limit. A handler runs in its span's context, with the message's baggage. The body of a `messages` loop does not.
 const REGISTRY = Symbol.for('opentelemetry.js.api.1');
 const SPAN = Symbol.for('OpenTelemetry Context Key SPAN');
 

@@ -19,6 +19,8 @@
  * - Some regions have no function URLs. See docs/guides/deploying.md#before-you-deploy. [lambda-urls†]
  * - A function URL gives a body as base64 if its content type is binary. See http/request-body.ts, local/event.ts.
  *   [urls-invocation]
+ *
+ * The code also allows for a function that returns an empty payload, which AWS does not state.
  */
 
 import { limits } from '../shared/contract/limits.ts';

@@ -26,8 +26,8 @@ const RETURN_DELAY_MS = 20;
 const MOST_RETURNS_QUEUED = 50;
 
 /**
- * Sends messages' outcomes to the queue. Acks wait a moment, to be sent with a pull. Other outcomes are sent one
- * request at a time, grouped by outcome, because concurrent writes to one lease conflict on the server.
+ * Sends messages' outcomes to the queue. Acks wait up to half a second, to be sent with a pull. Other outcomes are sent
+ * one request at a time, grouped by outcome, because concurrent writes to one lease conflict on the server.
  */
 export class Settler {
   /** How many nacks and releases have been sent. Each changes when the queue next has work. */

@@ -12,6 +12,8 @@ const QUICK_HANDLER_MS = 20;
  * A report that is sent before its handler is called is safe only while no other handler runs: another could kill the
  * process in between. So beside other handlers the report follows the call. A message that kills the process before
  * its report has gone comes back `isolated`, and is then reported first.
+ *
+ * So a message that crashes a busy worker can run once more than `maxAttempts`, as it can when a report fails.
  */
 export class StartReporter {
   readonly #member: ConsumerSession;

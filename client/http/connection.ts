@@ -68,7 +68,15 @@ const HEADER_TEXT = /^[\x20-\x7e\xa0-\xff]*$/;
 /** How long an address at which Headrace has never answered may refuse requests before it counts as wrong. */
 const WRONG_ADDRESS_AFTER_MS = 3000;
 
-/** Makes single requests. Every failure is a `HeadraceError`, except that an aborted call throws its signal's reason. */
+/**
+ * Makes single requests. Every failure is a `HeadraceError`, except that an aborted call throws its signal's reason.
+ *
+ * A proxy's error page, redirect or truncated body is a retryable error. But until Headrace has responded once, a
+ * redirect or a 4xx fails within seconds, because the `url` may be wrong.
+ *
+ * The SDK also adapts by itself if the network refuses compression or content types, cuts long polls short, or silently
+ * drops idle connections.
+ */
 export class Connection {
   readonly transport: Transport;
   readonly host: string;

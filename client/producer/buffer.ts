@@ -13,7 +13,10 @@ export type ProducerReport = { readonly detail: string } & (
       readonly error: HeadraceError;
     }
   | {
-      /** The server will never take this message. A spool keeps it in `file`. */
+      /**
+       * The server will never take this message. A spool keeps it in `file`, which does not count towards `maxBytes`
+       * and is never emptied.
+       */
       readonly type: 'refused';
       readonly topic: string;
       readonly message: NewMessage;
@@ -33,7 +36,10 @@ export type ProducerReport = { readonly detail: string } & (
       readonly bytes: number;
     }
   | {
-      /** These messages are being sent again without the protection of their first idempotency key. */
+      /**
+       * These messages are being sent again without the protection of their first idempotency key: after 24 hours,
+       * after damage, or in parts.
+       */
       readonly type: 'possibleDuplicates';
       readonly topic: string;
       readonly count: number;

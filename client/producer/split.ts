@@ -11,6 +11,12 @@ import type { Publisher, PublishOutcome, Retrying } from './publisher.ts';
  *
  * The halvings depend only on the number of messages. So a spool's next owner finds the one that was stored by trying
  * each, and from there makes the same parts with the same keys, without any record on disk.
+ *
+ * A single message that stays too large fails with `request_too_large`.
+ *
+ * If a proxy's limit is lowered just after a batch was stored and its response was lost, `send` fails with a retryable
+ * error, and a buffered producer reports `possibleDuplicates`. If the first message alone is over the new limit, it is
+ * refused, and the others are stored again with no report.
  */
 
 /** How often a request that has used its key, and has since become too large, is tried before the key is given up. */

@@ -16,6 +16,11 @@
  * - In a VPC whose `execute-api` endpoint has private DNS, the default address returns 403. A custom domain works. See
  *   docs/guides/deploying.md#before-you-deploy. [The Knowledge Center's api-gateway-vpc-connections†]
  * - The `5xx` metric counts server-side errors. See construct/monitoring.ts. [http-api-metrics]
+ *
+ * AWS does not state these, and nothing breaks if it differs:
+ * - An HTTP API percent-decodes `rawPath` and ends it at a decoded `?`, but a function URL does not. No valid path
+ *   needs encoding. See https://github.com/hotsock/voker and https://github.com/middleapi/standard-server/pull/93.
+ * - A gateway replaces bytes that are not UTF-8 in a text body. A local queue refuses such a body.
  */
 
 import { Duration, Stack } from 'aws-cdk-lib';

@@ -1,4 +1,8 @@
 // How the jobs learn what to visit. See "Quiet topics" in docs/internals/architecture.md.
+//
+// Appends, trims, catalog edits, seeks, dead letters and joins mark their topic or group as `active`. Each process
+// writes a mark once. A job takes its lease only once it has found work. Crons have their own index by due time, which
+// costs a job one half-price query when none is due.
 import { bestEffort, type Context } from '../context/context.ts';
 import { MARK_MS, type MarkIndex, markTime, putMark, type Subject } from '../storage/marks.ts';
 

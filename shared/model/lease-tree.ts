@@ -9,6 +9,9 @@ import { type LeaseSummary, type NodeRef, type Tombstone, withTombstones } from 
  *
  * It is a buffered tree (a Bε-tree): new leases and tombstones wait in a node until there are enough of them for one
  * child. That keeps the writes for each lease low, in whatever order the leases end.
+ *
+ * A cursor cannot simply list its unfinished offsets, because 100,000 scattered offsets take over 100 KB. Each pointer
+ * in the tree summarises its subtree, so lag, retention and idle pulls read few nodes.
  */
 
 export interface LeaseNode {

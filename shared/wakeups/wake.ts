@@ -9,6 +9,9 @@
 // - A member's closed connection wakes two other members.
 // - A seek, resume, redrive or change of settings wakes every member.
 // - A job that finds a group with work and only waiting members wakes one, or each broadcast member that is behind.
+//
+// A connection is listed as a waiter under its group and each of its topics. A waiting member sleeps until the next
+// lease deadline or timer that its last pull saw. So whatever makes a message available before then must wake a member.
 
 import type { Context } from '../context/context.ts';
 import { defaults } from '../contract/limits.ts';

@@ -1,3 +1,7 @@
+// Runs three queue processes on one dynalite. They are killed, or paused for 4 to 8 s, while a proxy spoils 3% of
+// DynamoDB's calls and 10% of S3's. An ordered and an unordered group consume, and two more groups each hold 2,000 long
+// jobs. The run also fails if a kind of fault never happened. A seed does not fix how processes interleave, so a run
+// does not replay exactly.
 import '../support/offline.ts';
 import { Command } from 'commander';
 import { interruption, whole } from '../support/program.ts';

@@ -1,3 +1,5 @@
+// Fails if a route, field, export, flag, prop, output or logical id of `release.yaml` is gone, or callers must give
+// something more. It compares names, not types or limits.
 import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';

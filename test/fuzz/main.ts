@@ -1,3 +1,4 @@
+// Runs the property tests of this folder for a given time. `--seconds 0 --seed S` replays a failure.
 import { spawnSync } from 'node:child_process';
 import { Command } from 'commander';
 import { whole } from '../support/program.ts';

@@ -19,6 +19,9 @@ export function wasSpilled(context: Context, ref: CursorRef): boolean {
 /**
  * The cursor with those of its spilled leases that match, among its `leases`, in place of any loaded before. It reads
  * nothing for a cursor that has none. If the tree has been replaced meanwhile, the result is of a later read.
+ *
+ * An ack loads its own leases, and an unordered pull loads up to 20 expired ones. A seek, a leave and a pull by key
+ * load all, at about one read unit for 70 leases. That is why ordered subscriptions have a lower limit on open leases.
  */
 export async function loadSpilled(context: Context, ref: CursorRef, read: Cursor, query: LeaseQuery): Promise<Cursor> {
   const hasTree = read.spill.root !== undefined;

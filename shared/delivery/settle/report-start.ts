@@ -19,6 +19,8 @@ import { settleReceipts } from './settle-receipts.ts';
  * So a consumer may pull with `reportsStarts`. A lease of its own that can hold a last attempt then has a `started`
  * set. When the lease expires, a last attempt in that set becomes a dead letter. One outside the set is delivered again
  * under the same attempt number, and isolated: it may have killed its worker before the start could be reported.
+ *
+ * If `maxAttempts` is lowered during a lease, messages with no attempts left become dead letters, started or not.
  */
 
 /**

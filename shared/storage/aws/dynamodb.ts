@@ -29,6 +29,8 @@
  * - With `ReturnValuesOnConditionCheckFailure`, a failed condition returns the item and uses no read units. See
  *   storage/table.ts. [API]
  * - A table's reported size is up to six hours old. See catalog/stores.ts. [API_DescribeTables_v20111205]
+ *
+ * The code also allows for a limit of 300 operators in a condition, which AWS states only for an update.
  */
 
 import {

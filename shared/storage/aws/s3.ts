@@ -20,6 +20,8 @@
  *   [delete-bucket]
  * - A KMS key needs `GenerateDataKey` to write and `Decrypt` to read. A bucket key changes only the encryption context.
  *   See construct/compute.ts. [UsingKMSEncryption, bucket-key]
+ *
+ * The code also allows for a truncated listing with no key at all, which AWS does not state.
  */
 
 import {
