@@ -14,10 +14,6 @@ const DEFAULT_REGION = 'us-east-1';
  *
  * `messageId` is always the message's own id, since the reply names messages by it. The queue's ARN has an account that
  * cannot exist, so a handler that calls SQS with it cannot touch a real queue.
- *
- * Both timestamps of a record are the publish time. Only an ordered subscription has `SequenceNumber` and
- * `MessageDeduplicationId`, and its messages without a key have the `MessageGroupId` `partition-<number>`.
- * `eventSourceARN` ends with the topic's name, plus `.fifo` if ordered.
  */
 export function sqsRecord(group: GroupRecord, { functionArn }: PushTarget, message: PulledMessage): object {
   const { id, topic, key, tag, partition, headers = {} } = message;

@@ -1,6 +1,5 @@
-// Sends keyed 1 KB messages through the local runtime and the SDK, with nacks, delays and the cleaner. It fails if live
-// memory rises by over 3 MiB, resident memory rises by over 24 MiB, or the traffic falls behind. Give it half a spare
-// core.
+// Sends keyed 1 KB messages through the local runtime and the SDK, with nacks, delays and the cleaner. It fails if
+// memory rises or the traffic falls behind. Give it half a spare core.
 import '../support/offline.ts';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Command } from 'commander';

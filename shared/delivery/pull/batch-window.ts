@@ -1,10 +1,6 @@
 // A batch window is waited out in the log: a pull leases nothing from a subscription until a whole batch is waiting, or
 // its oldest message has waited for the window. So no lease runs meanwhile, a consumer can stop at any time, one key's
 // messages can fill a batch, and several consumers do not each gather a part of one.
-//
-// The window starts when a message or a retry is due. It is cut to half the time that the message then has until it
-// expires. A batch can be smaller if its keys are in flight, it reaches 6 MB, or two consumers pull at once. A
-// consumer's first batch can also be smaller, unless the consumer sets `handlerBatchSize` itself.
 import type { ResolvedSubscription } from '../../catalog/resolved-subscription.ts';
 import { isPaused, subscriptionPartitionsOf } from '../../catalog/subscription-partitions.ts';
 import { bestEffort, type Context } from '../../context/context.ts';
@@ -104,7 +100,7 @@ export async function pollFullBatches(
 function windowOf(resolved: ResolvedSubscription, asked: NonNullable<PullRequest['batchWindow']>): BatchWindow[] {
   const { batchWindowSeconds, handlerBatchSize, delaySeconds } = resolved.subscription.settings;
   const { seconds = batchWindowSeconds, messages: size = handlerBatchSize } = asked;
-  // A message must not expire while it waits for others.
+  // Retention must not remove a message while it waits for others.
   const ms = 1000 * Math.min(seconds, (resolved.topic.settings.retentionSeconds - delaySeconds) / 2);
   return ms > 0 && size > 1 ? [{ resolved, ms, size }] : [];
 }

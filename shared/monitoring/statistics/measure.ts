@@ -31,11 +31,7 @@ export async function measureAtOnce(
   }
 }
 
-/**
- * Measures a group of any size: a large one by subscription and member, for as long as `hasTime`.
- *
- * A group with more than `LIVE_CURSORS` is always sampled, and its lag covers only what the job can read in 30 s.
- */
+/** Measures a group of any size: a large one by subscription and member, for as long as `hasTime`. */
 export async function measureGroup(context: Context, group: GroupRecord, hasTime: () => boolean): Promise<Measurement> {
   const whole = await measureAtOnce(context, group);
   return whole ?? withDiagnosis(context, group, await measureInParts(context, group, hasTime));

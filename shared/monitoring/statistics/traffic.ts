@@ -77,7 +77,6 @@ export async function subscribedTopics(
   ).entries;
 }
 
-/** What is consumed in a minute with a seek back is undercounted. */
 export async function groupTraffic(context: Context, group: GroupRecord, step: TrafficStep): Promise<GroupTraffic> {
   const [{ entries }, subscribed] = await Promise.all([
     currentGroups(context, [group]),
