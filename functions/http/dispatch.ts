@@ -12,15 +12,12 @@ import type { Subject } from '../../shared/contract/scopes.ts';
 import { validate } from '../../shared/contract/validate.ts';
 import { anonymous, type Principal } from '../../shared/model/principal.ts';
 import type { Call, Endpoint } from './endpoint.ts';
-import { type HttpResult, problemResult, reply, wantsFrame } from './reply.ts';
+import type { HttpEvent, HttpResult } from './payload.ts';
+import { problemResult, reply, wantsFrame } from './reply.ts';
 import { readFrame, readJson } from './request-body.ts';
 
 /** Finds the endpoint, and checks in turn who calls, whether they may, and what they sent. */
-export async function dispatch(
-  view: Context,
-  all: readonly Endpoint[],
-  event: APIGatewayProxyEventV2,
-): Promise<HttpResult> {
+export async function dispatch(view: Context, all: readonly Endpoint[], event: HttpEvent): Promise<HttpResult> {
   const { method, sourceIp: address } = event.requestContext.http;
   const atPath = all.filter(({ route }) => pathParams(route, event));
   const endpoint = atPath.find(({ route }) => route.method === method);
@@ -49,7 +46,7 @@ export async function dispatch(
   const response = await endpoint.answer(call);
   // A read may have been slow. A change is not refused afterwards, since it has been made.
   if (method === 'GET') await recheckAccess(context);
-  return reply(route, response, event.headers);
+  return reply(route, response, event.headers, event.acceptsBytes);
 }
 
 function isIamPath({ rawPath }: APIGatewayProxyEventV2): boolean {

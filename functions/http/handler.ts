@@ -7,7 +7,8 @@ import { activityReporting } from '../activity-reporting.ts';
 import { describeError, log } from '../logging.ts';
 import { dispatch } from './dispatch.ts';
 import type { Endpoint } from './endpoint.ts';
-import { type HttpResult, problemResult } from './reply.ts';
+import { bodyLength, type HttpResult } from './payload.ts';
+import { problemResult } from './reply.ts';
 import { runRequest } from './run-request.ts';
 
 /** Lambda never tells a function that its caller has hung up. The local gateway does, by `hangUp`. */
@@ -59,13 +60,9 @@ export function gatewayHandler(
 }
 
 function countRequest({ tally }: Context, event: APIGatewayProxyEventV2, result: HttpResult): void {
-  const responseBytes = bodyBytes(result);
-  tally.add('httpRequests', Math.max(1, Math.ceil((bodyBytes(event) + responseBytes) / GATEWAY_UNIT_BYTES)));
+  const responseBytes = bodyLength(result);
+  tally.add('httpRequests', Math.max(1, Math.ceil((bodyLength(event) + responseBytes) / GATEWAY_UNIT_BYTES)));
   tally.add('responseBytes', responseBytes);
-}
-
-function bodyBytes({ body, isBase64Encoded }: Pick<HttpResult, 'body' | 'isBase64Encoded'>): number {
-  return Buffer.byteLength(body ?? '', isBase64Encoded ? 'base64' : 'utf8');
 }
 
 export function apiHandler(context: Context, endpoints: readonly Endpoint[]): HttpHandler {

@@ -1,11 +1,9 @@
 import { promisify } from 'node:util';
 import { constants, gzip } from 'node:zlib';
-import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
 import type { HeadraceError } from '../../shared/contract/errors.ts';
 import { FRAME_TYPE, intoFrame, namesFrame } from '../../shared/contract/frame.ts';
 import { type Route, statusOf } from '../../shared/contract/route.ts';
-
-export type HttpResult = APIGatewayProxyStructuredResultV2;
+import type { HttpEvent, HttpResult } from './payload.ts';
 
 const HEADERS = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' };
 /**
@@ -23,23 +21,25 @@ const compress = promisify(gzip);
 export async function reply(
   route: Route,
   response: unknown,
-  asked: APIGatewayProxyEventV2['headers'],
+  asked: HttpEvent['headers'],
+  acceptsBytes = false,
 ): Promise<HttpResult> {
   if (!route.response) return { statusCode: statusOf(route), headers: HEADERS };
   const started = route.mayStartTask && (response as { task?: unknown }).task !== undefined;
   const [type, body] = represent(route, response, asked);
   const result = { statusCode: started ? 202 : statusOf(route), headers: { ...HEADERS, 'content-type': type }, body };
-  return compressed(result, asked);
+  return compressed(result, asked, acceptsBytes);
 }
 
-export function wantsFrame(route: Route, asked: APIGatewayProxyEventV2['headers']): boolean {
+export function wantsFrame(route: Route, asked: HttpEvent['headers']): boolean {
   return route.framed === 'response' && namesFrame(asked.accept);
 }
 
 /** Gzips a response if the request's headers allow that. Its body is text, or the UTF-8 of text. */
 export async function compressed(
   { body = '', ...result }: Omit<HttpResult, 'body'> & { readonly body?: string | Buffer | undefined },
-  asked: APIGatewayProxyEventV2['headers'],
+  asked: HttpEvent['headers'],
+  acceptsBytes = false,
 ): Promise<HttpResult> {
   if (body.length >= WORTH_COMPRESSING_LENGTH && ACCEPTS_GZIP.test(asked['accept-encoding'] ?? '')) {
     const packed = await compress(body, { level: constants.Z_BEST_SPEED, chunkSize: body.length >> 1 });
@@ -48,13 +48,14 @@ export async function compressed(
     if (encoded.length <= Math.max(body.length, FITTING_CHARACTERS))
       return { ...result, headers, body: encoded, isBase64Encoded: true };
   }
+  if (acceptsBytes && typeof body !== 'string') return { ...result, bodyBytes: body };
   return { ...result, body: body.toString() };
 }
 
 function represent(
   route: Route,
   response: unknown,
-  asked: APIGatewayProxyEventV2['headers'],
+  asked: HttpEvent['headers'],
 ): [type: string, body: string | Buffer] {
   if (route.mediaType) return [route.mediaType, response as string];
   if (wantsFrame(route, asked)) return [FRAME_TYPE, intoFrame(response as Parameters<typeof intoFrame>[0])];

@@ -1,10 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
-import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import { HeadraceError } from '../../shared/contract/errors.ts';
 import { fromFrame } from '../../shared/contract/frame.ts';
 import { limits } from '../../shared/contract/limits.ts';
+import { bodyOf, type HttpEvent, type Payload } from './payload.ts';
 
 const inflate = promisify(gunzip);
 
@@ -13,7 +13,7 @@ const MAX_ARRAY_LENGTH = 10_000;
 /** Parsing this much costs little whatever its shape. */
 const SMALL_CHARACTERS = 2 * 1024 * 1024;
 
-type Request = Pick<APIGatewayProxyEventV2, 'body' | 'isBase64Encoded' | 'headers'>;
+type Request = Payload & Pick<HttpEvent, 'headers'>;
 
 /** The request's JSON, whatever its content type says. */
 export async function readJson(request: Request): Promise<unknown> {
@@ -59,7 +59,7 @@ async function readText(request: Request): Promise<string> {
 async function readUtf8(request: Request): Promise<Buffer> {
   if (isGzipped(request) && !request.isBase64Encoded)
     throw new HeadraceError('invalid_request', 'body: send gzip with Content-Type: application/octet-stream');
-  const sent = Buffer.from(request.body ?? '', request.isBase64Encoded ? 'base64' : 'utf8');
+  const sent = bodyOf(request);
   const bytes = isGzipped(request) ? await unzip(sent) : sent;
   if (!isUtf8(bytes)) throw new HeadraceError('invalid_json', 'body: not valid UTF-8; send bytes as bodyBase64');
   return bytes;

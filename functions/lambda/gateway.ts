@@ -5,7 +5,8 @@ import { HeadraceError } from '../../shared/contract/errors.ts';
 import { limits } from '../../shared/contract/limits.ts';
 import { matchPath } from '../../shared/contract/route.ts';
 import { deployment } from '../../shared/model/deployment.ts';
-import { type HttpResult, problemResult } from '../http/reply.ts';
+import type { HttpResult } from '../http/payload.ts';
+import { problemResult } from '../http/reply.ts';
 import { dedicatedRoutes } from '../routing.ts';
 
 const { functionPrefix } = deployment.parse(JSON.parse(process.env.HEADRACE_DEPLOYMENT ?? '{}'));

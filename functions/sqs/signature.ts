@@ -7,6 +7,7 @@ import type { Context } from '../../shared/context/context.ts';
 import { signingTime } from '../../shared/lib/clock.ts';
 import type { Principal } from '../../shared/model/principal.ts';
 import { SqsError } from '../../shared/sqs/errors.ts';
+import { bodyOf } from '../http/payload.ts';
 
 const CLOCK_WINDOW_MS = 15 * 60_000;
 const AUTHORIZATION =
@@ -52,7 +53,7 @@ export async function verifySignature(
   const found = await findCredentials(context, accessKeyId);
   if (!found) throw new SqsError('InvalidClientTokenId', 'This access key id is unknown, or has been revoked.');
 
-  const body = Buffer.from(event.body ?? '', event.isBase64Encoded ? 'base64' : 'utf8');
+  const body = bodyOf(event);
   const covered = new Map(Object.entries(headers).filter(([name]) => signed.includes(name)) as [string, string][]);
   // The signer would trust this header instead of hashing the body.
   if (covered.has('x-amz-content-sha256'))

@@ -2,13 +2,13 @@ import { isAscii, isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { unescape as unescaped } from 'node:querystring';
-import type { APIGatewayProxyEventV2 } from 'aws-lambda';
+import type { HttpEvent } from '../../functions/http/payload.ts';
 
 const TEXT_TYPE = /^\s*(text\/|application\/([\w.-]+\+)?(json|xml|javascript)\s*(;|$))/i;
 const BEYOND_ASCII = /[\x80-\xff]/;
 
 /** The event, in payload format 2.0, that an HTTP API makes of a request to its default route. */
-export function toEvent(request: IncomingMessage, body: Buffer): APIGatewayProxyEventV2 {
+export function toEvent(request: IncomingMessage, body: Buffer, passesBytes: boolean): HttpEvent {
   const [sentPath = '/', rawQueryString = ''] = (request.url ?? '/').split(/\?(.*)/s);
   const rawPath = decodedPath(sentPath);
   const sourceIp = request.socket.remoteAddress?.replace(/^::ffff:(?=\d+\.)/, '') ?? '';
@@ -17,6 +17,8 @@ export function toEvent(request: IncomingMessage, body: Buffer): APIGatewayProxy
   headers['x-forwarded-port'] = String(request.socket.localPort);
   headers['x-forwarded-proto'] = 'http';
   const encoding = encodingOf(body, headers);
+  const isBase64Encoded = body.length > 0 && encoding === 'base64';
+  const bodyBytes = passesBytes && isBase64Encoded ? body : undefined;
   const now = new Date();
   return {
     version: '2.0',
@@ -44,8 +46,9 @@ export function toEvent(request: IncomingMessage, body: Buffer): APIGatewayProxy
       time: now.toUTCString().replace(/^\w+, (\d+) (\w+) (\d+) (\S+) GMT$/, '$1/$2/$3:$4 +0000'),
       timeEpoch: now.getTime(),
     },
-    body: body.length > 0 ? body.toString(encoding) : undefined,
-    isBase64Encoded: body.length > 0 && encoding === 'base64',
+    body: body.length > 0 && !bodyBytes ? body.toString(encoding) : undefined,
+    isBase64Encoded,
+    ...(passesBytes && { bodyBytes, acceptsBytes: true }),
   };
 }
 

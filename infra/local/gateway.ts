@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
-import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
+import { bodyOf, type HttpEvent, type HttpResult } from '../../functions/http/payload.ts';
 import { HeadraceError, invalidField } from '../../shared/contract/errors.ts';
 import { limits } from '../../shared/contract/limits.ts';
 import { toEvent } from './event.ts';
@@ -15,15 +15,17 @@ const HEADER_BYTES = 10_240;
 /** Longer than clients keep an idle connection, so that none is closed just as a request sets out on it. */
 const KEEP_ALIVE_MS = 120_000;
 
-export type Result = APIGatewayProxyStructuredResultV2;
+export type Result = HttpResult;
 /** `hangUp` aborts if the caller will not get the result. */
-export type Responder = (event: APIGatewayProxyEventV2, hangUp?: AbortSignal) => Promise<Result>;
+export type Responder = (event: HttpEvent, hangUp?: AbortSignal) => Promise<Result>;
 
 export interface GatewayOptions {
   readonly port: number;
   /** An IP address. @default 127.0.0.1 */
   readonly host?: string | undefined;
   readonly respond: Responder;
+  /** Passes binary bodies and frames as `bodyBytes`, which Lambda cannot. The size limits stay the same. */
+  readonly passesBytes?: boolean;
   readonly webSockets?: WebSocketApi;
   /** Called for a failure that the caller only sees as a 500. */
   readonly onFailure: (error: unknown) => void;
@@ -55,7 +57,8 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     const hangUp = new AbortController();
     response.on('close', () => response.writableFinished || hangUp.abort());
     try {
-      answer(await serve(request, (event) => options.respond(event, hangUp.signal), timeoutMs));
+      const respond: Responder = (event) => options.respond(event, hangUp.signal);
+      answer(await serve(request, respond, timeoutMs, options.passesBytes));
     } catch (error) {
       hangUp.abort();
       if (response.destroyed) return;
@@ -86,18 +89,23 @@ export function urlOf({ address, port }: Pick<AddressInfo, 'address' | 'port'>):
   return `http://${isIPv6(address) ? `[${address}]` : address}:${port}`;
 }
 
-async function serve(request: IncomingMessage, respond: Responder, timeoutMs: number): Promise<Reply> {
-  const result = await inTime(respond(await readEvent(request)), timeoutMs);
-  const body = Buffer.from(result.body ?? '', result.isBase64Encoded ? 'base64' : 'utf8');
+async function serve(
+  request: IncomingMessage,
+  respond: Responder,
+  timeoutMs: number,
+  passesBytes = false,
+): Promise<Reply> {
+  const result = await inTime(respond(await readEvent(request, passesBytes)), timeoutMs);
+  const body = bodyOf(result);
   // Not a 413, which would promise that the request changed nothing.
   if (!fitsLambda(result, body)) throw new HeadraceError('internal', "The response exceeds Lambda's 6 MB.");
   return { ...result, body };
 }
 
-/** A function of its own, so that the body's bytes are not kept while the request runs. */
-async function readEvent(request: IncomingMessage): Promise<APIGatewayProxyEventV2> {
+/** A function of its own, so that a body is not kept in two forms while the request runs. */
+async function readEvent(request: IncomingMessage, passesBytes: boolean): Promise<HttpEvent> {
   const body = await readBody(request);
-  const event = toEvent(request, body);
+  const event = toEvent(request, body, passesBytes);
   if (!fitsLambda(event, body)) throw tooLarge();
   return event;
 }

@@ -13,7 +13,9 @@ const ESCAPED_WIDTH = Uint8Array.from({ length: 256 }, (_, byte) =>
  * `body` is the bytes that `payload.body` stands for.
  */
 export function fitsLambda(payload: { readonly isBase64Encoded?: boolean }, body: Buffer): boolean {
-  let room = limits.lambdaPayloadBytes - Buffer.byteLength(JSON.stringify({ ...payload, body: '' }));
+  let room =
+    limits.lambdaPayloadBytes -
+    Buffer.byteLength(JSON.stringify({ ...payload, body: '', bodyBytes: undefined, acceptsBytes: undefined }));
   if (payload.isBase64Encoded) return Math.ceil(body.length / 3) * 4 <= room;
   const widths = ESCAPED_WIDTH;
   // Counting stops as soon as the rest would fit even if all of it needed the widest escape.

@@ -138,7 +138,7 @@ async function serve(
   if (!options.dynamodbEndpoint) await allowNewShapes(context);
   const onFailure = (error: unknown): void => context.logEvent('a function failed', error);
   const respond = withPortal(withHealthCheck(dispatch(invoker), storage), deployment.oidc);
-  const gateway = await startGateway({ port, host, respond, webSockets, onFailure });
+  const gateway = await startGateway({ port, host, respond, passesBytes: true, webSockets, onFailure });
   try {
     folder.announce(gateway.url);
   } catch (error) {

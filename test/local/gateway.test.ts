@@ -19,12 +19,12 @@ afterEach(async () => {
   gateway = undefined;
 });
 
-async function start(respond: Responder = async () => ({ statusCode: 204 }), timeoutMs?: number) {
+async function start(respond: Responder = async () => ({ statusCode: 204 }), options = {}) {
   const events: APIGatewayProxyEventV2[] = [];
   const failures: unknown[] = [];
   gateway = await startGateway({
     port: 0,
-    timeoutMs,
+    ...options,
     onFailure: (error) => failures.push(error),
     respond: (event) => {
       events.push(event);
@@ -132,6 +132,21 @@ test.each([
   expect(answer.headers.get('content-type')).toBe('application/problem+json');
 });
 
+test('with `passesBytes`, bodies travel as bytes, under the limits of the strings that they stand for', async () => {
+  const results = [Buffer.from('é"'), Buffer.alloc(LIMIT - 100, 'a'), Buffer.alloc(LIMIT / 2, '"')];
+  const { url, events } = await start(async () => ({ bodyBytes: results.shift() }), { passesBytes: true });
+  const post = async (body) => {
+    const response = await fetch(url, { method: 'POST', body });
+    return [response.status, (await response.text()).slice(0, 2)];
+  };
+  expect(await post(Buffer.from([0xff]))).toEqual([200, 'é"']);
+  expect(await post(Buffer.alloc(LIMIT * 0.74))).toEqual([200, 'aa']);
+  expect(await post('text')).toEqual([500, '{"']);
+  expect(await post(Buffer.alloc(LIMIT * 0.75))).toEqual([413, '{"']);
+  expect(events[0]).toMatchObject({ body: undefined, bodyBytes: Buffer.from([0xff]), acceptsBytes: true });
+  expect(events[2]).toMatchObject({ body: 'text', bodyBytes: undefined });
+});
+
 test('a client that sends a huge body before it reads still gets its 413, with a length or in chunks', async () => {
   const { url, events } = await start();
   const huge = Buffer.alloc(4 * LIMIT, 'a');
@@ -154,6 +169,6 @@ test.each<[string, Responder]>([
 });
 
 test('a function that outlasts the time limit is a retryable 503', async () => {
-  const { api } = await start(() => new Promise(() => {}), 20);
+  const { api } = await start(() => new Promise(() => {}), { timeoutMs: 20 });
   expect(await api('GET', '/')).toMatchObject({ status: 503, body: { retryable: true } });
 });
