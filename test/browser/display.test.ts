@@ -78,6 +78,20 @@ describeInBrowser('what the portal displays', () => {
     await expectShown(page, 'description');
   });
 
+  test('with reduced motion, nothing is animated when the window narrows or the menu opens', async () => {
+    const page = await portal.open('/groups', { reducedMotion: 'reduce' });
+    await page.getByRole('table', { name: 'Groups' }).waitFor();
+    await page.evaluate(`
+      window.animated = new Set();
+      addEventListener('transitionrun', (event) => animated.add(event.propertyName));
+    `);
+    await page.setViewportSize(PHONE.viewport);
+    await button(page, 'Menu').click();
+    await page.getByRole('link', { name: 'Topics' }).click();
+    await page.getByRole('table', { name: 'Topics' }).waitFor();
+    expect(await page.evaluate('[...animated]')).toEqual([]);
+  });
+
   test('a read that fails says so, and can be tried again', async () => {
     const page = await portal.open('/topics/never-made');
     await page.getByText('Not found').waitFor();

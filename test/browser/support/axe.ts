@@ -13,8 +13,6 @@ export async function expectAccessible(page: Page) {
   for (const colorScheme of ['dark', 'light'] as const) {
     await page.emulateMedia({ colorScheme });
     await page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor({ state: 'attached' });
-    // A colour that is still changing has no contrast to judge.
-    await page.evaluate('document.getAnimations().forEach((each) => each instanceof CSSTransition && each.finish())');
     const options = JSON.stringify({ runOnly: WCAG, resultTypes: ['violations'] });
     const violations: AxeResults['violations'] = await page.evaluate(
       `axe.run(${options}).then((all) => all.violations)`,

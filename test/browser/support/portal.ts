@@ -53,6 +53,7 @@ export function setUpPortal(options: LocalQueueOptions & { issuer?: IssuerOption
       baseURL: portal.local.url,
       locale: 'en-US',
       timezoneId: 'UTC',
+      // Tests measure sizes and colours, which must not be halfway through a transition.
       reducedMotion: 'reduce',
     } as const;
     const context = await browser.newContext({ ...defaults, ...settings });
