@@ -1,12 +1,15 @@
 import { setTimeout } from 'node:timers/promises';
 
 const QUIET_MS = 25;
-const LONGEST_WAIT_MS = 5000;
 
 /** Tells when a queue has nothing under way: its work is all calls to storage and to targets. */
 export class CallTracker {
   #started = 0;
   #ended = 0;
+
+  get started(): number {
+    return this.#started;
+  }
 
   /** The same service, with its calls counted. */
   track<Service extends object>(service: Service): Service {
@@ -18,13 +21,14 @@ export class CallTracker {
     });
   }
 
-  /** Resolves once no call has run for a moment, or after 5 s of steady work. */
-  async quiet(): Promise<void> {
-    for (const endAt = performance.now() + LONGEST_WAIT_MS; performance.now() < endAt; ) {
+  /** Resolves to true once no call has run for a moment, or to false when `performance.now()` reaches `endAt`. */
+  async quiet(endAt: number): Promise<boolean> {
+    while (performance.now() < endAt) {
       const ended = this.#ended;
       await setTimeout(QUIET_MS);
-      if (this.#started === ended) return;
+      if (this.#started === ended) return true;
     }
+    return false;
   }
 
   #count<Result>(result: Result): Result {

@@ -2,6 +2,7 @@ import type { ConnectionResult } from '../../functions/connections.ts';
 import { createHandlers } from '../../functions/handlers.ts';
 import { logEvent } from '../../functions/logging.ts';
 import { localOutbound } from '../../functions/outbound/local.ts';
+import { pushHandler } from '../../functions/push.ts';
 import { installRootKey } from '../../shared/admin/keys/commands.ts';
 import { bestEffort, type Context, createContext } from '../../shared/context/context.ts';
 import type { Outbound } from '../../shared/context/outbound.ts';
@@ -50,6 +51,8 @@ export interface LocalQueueOptions extends Endpoints {
   /** Whether jobs run by the clock. @default true */
   readonly schedules?: boolean;
   readonly clock?: Clock;
+  /** The push function's, which must tell the same time. @default `clock` */
+  readonly pushClock?: Clock;
   /** Puts faults or meters in front of the tables. */
   readonly wrapDynamoDb?: (dynamodb: DynamoDb) => DynamoDb;
   readonly wrapBlobs?: (blobs: Blobs) => Blobs;
@@ -129,7 +132,8 @@ async function serve(
     logEvent,
     stopping: stopper.signal,
   });
-  const invoker: Invoker = new Invoker(context, createHandlers(context));
+  const push = pushHandler({ ...context, clock: options.pushClock ?? context.clock });
+  const invoker: Invoker = new Invoker(context, { ...createHandlers(context), push });
   const webSockets: WebSocketApi = new WebSocketApi((event) =>
     bestEffort(context, 'a connection', () => invoker.invoke('connections', event) as Promise<ConnectionResult>),
   );

@@ -5,7 +5,10 @@ import { applyLocally } from './apply-document.ts';
 import { CallTracker } from './call-tracker.ts';
 import { inProcessFunction, withLocalFunctions } from './function-targets.ts';
 import { MovableClock } from './movable-clock.ts';
+import { PushClock } from './push-clock.ts';
 import { type LocalQueue, startLocalQueue } from './runtime.ts';
+
+const LONGEST_WAIT_MS = 5000;
 
 interface QueueForTests extends LocalQueue {
   advance(ms: number): Promise<void>;
@@ -19,13 +22,22 @@ export async function startQueueForTests(
   const document = loadDocument(source ?? { version: 1 });
   const functions = new Map(Object.entries(handlers).map(([name, handler]) => [name, inProcessFunction(handler)]));
   const clock = new MovableClock();
-  const calls = new CallTracker();
+  const pushClock = new PushClock(clock);
+  const [calls, targetCalls] = [new CallTracker(), new CallTracker()];
+  // A wake-up does not end a runner's pause, so a queue with no call under way may still have messages to push.
+  const finishWork = async (): Promise<void> => {
+    const endAt = performance.now() + LONGEST_WAIT_MS;
+    let seen: number | undefined;
+    while ((await calls.quiet(endAt)) && seen !== targetCalls.started && pushClock.endPauses())
+      seen = targetCalls.started;
+  };
   const local = await startLocalQueue({
     clock,
+    pushClock,
     stores: document.topics.flatMap(({ store }) => (store ? { name: store, kind: 'normal' } : [])),
     wrapDynamoDb: (dynamodb) => calls.track(dynamodb),
     wrapBlobs: (blobs) => calls.track(blobs),
-    wrapOutbound: (outbound) => calls.track(withLocalFunctions(outbound, functions)),
+    wrapOutbound: (outbound) => calls.track(targetCalls.track(withLocalFunctions(outbound, functions))),
   });
   try {
     await applyLocally(local.context, document, { functions });
@@ -36,10 +48,10 @@ export async function startQueueForTests(
   return {
     ...local,
     async advance(ms): Promise<void> {
-      await advanceClock(local.context, clock, ms, () => calls.quiet());
+      await advanceClock(local.context, clock, ms, finishWork);
       // An idle consumer sleeps by its own clock until the next message is due.
       if (ms > 0) local.disconnectWaiters();
-      await calls.quiet();
+      await finishWork();
     },
   };
 }

@@ -45,6 +45,33 @@ test('moving the clock retries a handler once for each move, until its dead lett
   expect((await admin.listDeadLetters({ group: 'mail.v2' })).messages).toMatchObject([{ reason: 'Card declined' }]);
 });
 
+test('moving the clock waits for push runners that were asleep between pulls', async () => {
+  const mailed = [];
+  const { queue, orders, advanceClock } = await start({
+    document: {
+      version: 1,
+      topics: [{ name: 'orders' }, { name: 'mails' }],
+      groups: [
+        { name: 'billing', subscriptions: [{ topic: 'orders' }] },
+        { name: 'mailer', subscriptions: [{ topic: 'mails' }] },
+      ],
+    },
+    functions: {
+      billing: lambdaHandler((message) => mails.send(message.text())),
+      mailer: lambdaHandler((message) => mailed.push(message.text())),
+    },
+  });
+  const mails = queue.producer({ topic: 'mails' });
+  // A runner stays while a message is due soon, and sleeps for longer the longer it has found nothing.
+  await Promise.all([orders, mails].map((producer) => producer.send({ body: 'later', delaySeconds: 70 })));
+  for (const body of ['a', 'b', 'c']) {
+    await setTimeout(700);
+    await orders.send(body);
+    await advanceClock(0);
+    expect(mailed.splice(0)).toEqual([body]);
+  }
+});
+
 test('moving the clock ends delays, leases and retention', async () => {
   const { url, key, orders, advanceClock, now } = await start({ document: shop({}) });
   const pull = async () =>
