@@ -1,10 +1,15 @@
 import { readFileSync } from 'node:fs';
+import { afterAll } from '@jest/globals';
 import { App, Validations } from 'aws-cdk-lib';
 import { Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
+import { CloudAssembly } from 'aws-cdk-lib/cx-api';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import type { Construct } from 'constructs';
 
 const { context } = JSON.parse(readFileSync('cdk.json', 'utf8'));
+
+// The CDK removes them when the process exits, which a test's sandbox never sees.
+afterAll(() => CloudAssembly.cleanupTemporaryDirectories());
 
 /** An app with this repository's context. Synthesising one that is `checked` fails on any finding, as `cdk synth` does. */
 export function newApp({ checked = false, outdir = undefined as string | undefined } = {}) {
