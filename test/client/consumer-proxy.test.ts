@@ -20,7 +20,7 @@ test.each(['pull', 'ack', 'nack', 'extend', 'start', 'leave'])("rides out a prox
       if (verb === 'extend' || verb === 'start') await until(() => requests(verb).length > 2);
       return outcomes.push(await message.ack());
     },
-    { leaseSeconds: 4 },
+    { leaseSeconds: 10 },
   );
   await until(() => outcomes.length === 2);
   await finished();

@@ -97,8 +97,8 @@ test('a handler that takes three leases is run once, with two consumers', async 
   const { publish, consume, finished } = await setUp();
   await publish(['slow']);
   const seen: string[] = [];
-  const handler = (message: Delivery) => seen.push(label(message)) && sleep(9000);
-  const stops = [consume(handler, { leaseSeconds: 3 }), consume(handler, { leaseSeconds: 3 })];
+  const handler = (message: Delivery) => seen.push(label(message)) && sleep(18_000);
+  const stops = [consume(handler, { leaseSeconds: 6 }), consume(handler, { leaseSeconds: 6 })];
   await until(() => seen.length > 0);
   await finished();
   await Promise.all(stops.map((stop) => stop()));

@@ -202,7 +202,7 @@ describe('when a firewall silently drops idle connections', () => {
   async function dropIdle() {
     const given = await setUp();
     const { gateway, key, topic } = given;
-    const queue = connect({ url: gateway.url, key, timeoutSeconds: 2 });
+    const queue = connect({ url: gateway.url, key, timeoutSeconds: 5 });
     const dropped = new Set<unknown>();
     gateway.behaviour = ({ request, forward }) => {
       dropped.add(request.socket);

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
+import { Headrace } from '../../client/client.ts';
+import { nodeTransport } from '../../client/http/node-transport.ts';
 import { HeadraceError } from '../../client/node.ts';
-import { gate, numbered, until } from './support/lifetime.ts';
+import { afterTest, gate, numbered, until } from './support/lifetime.ts';
 import { useQueue } from './support/queue.ts';
 
 const setUp = useQueue();
@@ -35,19 +37,31 @@ test('an urgent message overtakes what was prefetched', async () => {
   const test = await setUp({ concurrency: 1 });
   const publishUrgent = await addUrgent(test, { concurrency: 1 });
   await test.publish(numbered(200));
-  const [handled, held] = [[], gate()];
-  const stop = test.consume(async (message) => {
+  let [isPublished, hasArrived] = [false, false];
+  const exchange = async (sent) => {
+    const findsUrgent = isPublished && sent.url.endsWith('/pull');
+    const response = await nodeTransport.exchange(sent);
+    hasArrived ||= findsUrgent;
+    return response;
+  };
+  const queue = new Headrace({ url: test.url, key: test.key }, { ...nodeTransport, exchange }, undefined);
+  const [handled, held, stopper] = [[], gate(), new AbortController()];
+  afterTest(() => stopper.abort());
+  const handle = async (message) => {
     handled.push(message.topic);
-    if (handled.length === 2) await publishUrgent(1);
+    if (handled.length === 2) {
+      await publishUrgent(1);
+      isPublished = true;
+    }
     // By now it has pulled again, with half a pull still waiting.
     if (handled.length === 30) await held.opened;
-  });
-  await until(() => handled.length >= 30 && test.requests('pull').length >= 3);
-  await until(async () => (await test.admin.getLag({ group: test.group, topic: `${test.topic}-urgent` })).inFlight > 0);
-  await sleep(100);
+  };
+  const consuming = queue.consume(test.group, handle, { signal: stopper.signal });
+  await until(() => handled.length >= 30 && hasArrived);
   held.open();
   await until(() => handled.length > 40);
-  await stop();
+  stopper.abort();
+  await consuming;
   expect(handled.findIndex((topic) => topic !== test.topic)).toBeLessThanOrEqual(30);
 });
 

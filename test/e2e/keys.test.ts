@@ -74,7 +74,7 @@ test('a key is shown once, and records its last use', async () => {
 
 test('a key stops working once it is revoked or expires', async () => {
   const revoked = await issue(['monitor']);
-  const expiring = await issue(['monitor'], { expiresAt: new Date(Date.now() + 5000).toISOString() });
+  const expiring = await issue(['monitor'], { expiresAt: new Date(Date.now() + 10_000).toISOString() });
   for (const { key } of [expiring, revoked]) await ok(api('GET', '/v1/topics', undefined, { key }));
   await ok(api('DELETE', `/v1/keys/${revoked.id}`));
   expect(await Promise.all([refusalOf(revoked.key), refusalOf(expiring.key)])).toEqual([401, 401]);

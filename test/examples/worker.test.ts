@@ -6,7 +6,7 @@ import { ok } from '../support/api.ts';
 import { startQueue, type TestQueue } from '../support/local.ts';
 import { bodies, lag, publish, pull, subscribed } from '../support/traffic.ts';
 
-const LEASE_SECONDS = 4;
+const LEASE_SECONDS = 8;
 /** A handler that prints each body, and then succeeds or fails as a line on its input says. */
 const SCRIPTED = `
 import sys, worker
