@@ -1,14 +1,14 @@
 import { signInLink } from './portal.ts';
 
-/** Not for a queue with the user's own topics: it would publish to their `orders`, and ack their messages. */
+/** Its names differ from the README's, so that both can be run. It is left out if the user has declared topics. */
 const SAMPLE = `
   post() { curl -sS "$HEADRACE_URL/v1/$1" -H "Authorization: Bearer $HEADRACE_KEY" -H 'Content-Type: application/json' -d "$2"; echo; }
-  post topics '{"name":"orders"}'
-  post groups '{"name":"billing"}'
-  post groups/billing/subscriptions '{"topic":"orders"}'
-  post topics/orders/messages '{"messages":[{"body":"hello"}]}'
-  pulled=$(post groups/billing/pull '{"consumer":"me"}'); echo "$pulled"
-  post groups/billing/ack "{\\"receipts\\":[$(echo "$pulled" | sed 's/.*"receipt":\\("[^"]*"\\).*/\\1/')]}"`;
+  post topics '{"name":"greetings"}'
+  post groups '{"name":"readers"}'
+  post groups/readers/subscriptions '{"topic":"greetings"}'
+  post topics/greetings/messages '{"messages":[{"body":"hello"}]}'
+  pulled=$(post groups/readers/pull '{"consumer":"me"}'); echo "$pulled"
+  post groups/readers/ack "{\\"receipts\\":[$(echo "$pulled" | sed 's/.*"receipt":\\("[^"]*"\\).*/\\1/')]}"`;
 
 /**
  * What a newcomer sees: a link to the portal, and lines to paste into a shell. `made` is the admin key that the queue

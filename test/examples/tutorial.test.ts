@@ -40,7 +40,7 @@ describeInBrowser('the tutorial', () => {
       else if (code.includes('headrace dev')) {
         queue = await project.dev(code);
         // The sample for an empty queue would put a message that is not an order in the tutorial's topic.
-        expect(await queue.printed('export HEADRACE_URL')).not.toContain('topics/orders/messages');
+        expect(await queue.printed('export HEADRACE_URL')).not.toContain('curl');
       } else if (code.startsWith('export ')) {
         const exported = await project.run(`${code}echo "$HEADRACE_URL $HEADRACE_KEY"`);
         expect(exported).toBe(`http://127.0.0.1:4590 ${project.env.HEADRACE_KEY}\n`);

@@ -30,7 +30,7 @@ test('the lines that it prints publish, pull and ack a message', async () => {
   });
   expect(stdout).toContain('"body":"hello"');
   expect(stdout).toMatch(/{"stale":\[\]}\n$/);
-  expect((await ok(api('GET', '/v1/groups/billing/lag'))).lag).toBe(0);
+  expect((await ok(api('GET', '/v1/groups/readers/lag'))).lag).toBe(0);
 });
 
 test('a restart keeps the admin key, the messages and what was acked', async () => {
