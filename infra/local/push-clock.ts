@@ -1,13 +1,10 @@
 import { type Clock, signingTime } from '../../shared/lib/clock.ts';
 
-/** A runner's pauses between pulls are shorter than this, and no call's time-out is. */
-const PAUSE_BELOW_MS = 1000;
-
-/** The push function's clock in a test queue, which can make idle runners pull again at once. */
+/** The push function's clock in a test queue, which can make sleeping runners pull again at once. */
 export class PushClock implements Clock {
   readonly #clock: Clock;
-  /** Each ends one pause. */
-  readonly #pauses = new Set<() => void>();
+  /** Each ends one sleep. */
+  readonly #sleepers = new Set<() => void>();
 
   constructor(clock: Clock) {
     this.#clock = clock;
@@ -21,23 +18,20 @@ export class PushClock implements Clock {
     return signingTime(this.#clock);
   }
 
-  sleep(ms: number, signal?: AbortSignal): Promise<void> {
-    const slept = this.#clock.sleep(ms, signal);
-    if (ms >= PAUSE_BELOW_MS) return slept;
-    return new Promise((resolve) => {
-      const end = (): void => {
-        this.#pauses.delete(end);
-        resolve();
-      };
-      this.#pauses.add(end);
-      void slept.then(end);
-    });
+  async sleep(ms: number, signal?: AbortSignal): Promise<void> {
+    if (signal?.aborted) return;
+    const ended = new AbortController();
+    const end = (): void => ended.abort();
+    this.#sleepers.add(end);
+    signal?.addEventListener('abort', end);
+    await this.#clock.sleep(ms, ended.signal);
+    signal?.removeEventListener('abort', end);
+    this.#sleepers.delete(end);
   }
 
-  /** Returns whether any runner was pausing. */
-  endPauses(): boolean {
-    const pauses = [...this.#pauses];
-    for (const end of pauses) end();
-    return pauses.length > 0;
+  /** Returns whether there were any. No call to a target may be under way, because its time-out is a sleep too. */
+  endSleeps(): boolean {
+    for (const end of this.#sleepers) end();
+    return this.#sleepers.size > 0;
   }
 }

@@ -24,11 +24,11 @@ export async function startQueueForTests(
   const clock = new MovableClock();
   const pushClock = new PushClock(clock);
   const [calls, targetCalls] = [new CallTracker(), new CallTracker()];
-  // A wake-up does not end a runner's pause, so a queue with no call under way may still have messages to push.
+  // A wake-up does not end a runner's sleep, so a queue with no call under way may still have messages to push.
   const finishWork = async (): Promise<void> => {
     const endAt = performance.now() + LONGEST_WAIT_MS;
     let seen: number | undefined;
-    while ((await calls.quiet(endAt)) && seen !== targetCalls.started && pushClock.endPauses())
+    while ((await calls.quiet(endAt)) && seen !== targetCalls.started && pushClock.endSleeps())
       seen = targetCalls.started;
   };
   const local = await startLocalQueue({

@@ -7,7 +7,7 @@ import { expect, test } from '@jest/globals';
 import { lambdaHandler, webhookReceiver } from '../../client/index.ts';
 import { startTestQueue } from '../../client/testing.ts';
 import { UNHEARD_MS } from '../../shared/contract/wakeups.ts';
-import { afterTest, until } from '../client/support/lifetime.ts';
+import { afterTest, numbered, until } from '../client/support/lifetime.ts';
 import { apiAt, ok } from '../support/api.ts';
 
 const HOUR = 3600;
@@ -70,6 +70,20 @@ test('moving the clock waits for push runners that were asleep between pulls', a
     await advanceClock(0);
     expect(mailed.splice(0)).toEqual([body]);
   }
+});
+
+test('it also waits for a runner that was asleep while a batch filled', async () => {
+  const mailed = [];
+  const { orders, advanceClock } = await start({
+    document: shop({}, { batchWindowSeconds: 300 }),
+    functions: { 'mail.v2': lambdaHandler((message) => mailed.push(message.text())) },
+  });
+  await orders.send('first');
+  await advanceClock(10);
+  expect(mailed).toEqual([]);
+  await Promise.all(numbered(9).map((body) => orders.send(body)));
+  await advanceClock(0);
+  expect(mailed).toHaveLength(10);
 });
 
 test('moving the clock ends delays, leases and retention', async () => {
