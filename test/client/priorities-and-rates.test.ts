@@ -62,7 +62,7 @@ test('an urgent message overtakes what was prefetched', async () => {
   await until(() => handled.length > 40);
   stopper.abort();
   await consuming;
-  expect(handled.findIndex((topic) => topic !== test.topic)).toBeLessThanOrEqual(30);
+  expect(handled.slice(0, 31)).toContain(`${test.topic}-urgent`);
 });
 
 test.each(['the same', 'another'])(
