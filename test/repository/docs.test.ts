@@ -40,10 +40,10 @@ test("the HTTP API page's lines publish, pull and ack a message, and all of that
     expect(acked).toEqual({ stale: [] });
     await queue.stop();
     queue = await startProcess(data);
-    expect((await queue.api('GET', '/v1/topics/orders/partitions/0/messages')).body.messages).toMatchObject([
+    expect((await queue.api('GET', '/v1/topics/greetings/partitions/0/messages')).body.messages).toMatchObject([
       { body: 'hello' },
     ]);
-    expect((await queue.api('GET', '/v1/groups/billing/lag')).body.lag).toBe(0);
+    expect((await queue.api('GET', '/v1/groups/readers/lag')).body.lag).toBe(0);
   } finally {
     await queue.stop();
     folder.remove();
