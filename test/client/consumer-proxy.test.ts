@@ -7,17 +7,20 @@ const setUp = useQueue();
 const page = (status: number) => ({ status, type: 'text/html', text: '<html>The proxy says no</html>' });
 
 test.each(['pull', 'ack', 'nack', 'extend', 'start', 'leave'])("rides out a proxy's 404 for a %s", async (verb) => {
-  const { admin, group, relay, publish, consume, requests, finished } = await setUp({ maxAttempts: 2 });
+  const { admin, group, relay, publish, consume, finished } = await setUp({ maxAttempts: 2 });
   await publish(['a']);
-  relay.intercept = ({ path }, pass) => {
-    const count = requests(verb).length - (verb === 'pull' ? 1 : 0);
-    return path.endsWith(`/${verb}`) && count >= 1 && count <= 2 ? page(404) : pass();
+  // An ack goes with a pull, if one is due first.
+  const isTry = ({ path, text }) => path.endsWith(`/${verb}`) || (verb === 'ack' && text.includes('"ack":["'));
+  const tries = () => relay.seen.filter(isTry).length;
+  relay.intercept = (request, pass) => {
+    const count = tries() - (verb === 'pull' ? 1 : 0);
+    return isTry(request) && count >= 1 && count <= 2 ? page(404) : pass();
   };
   const outcomes: boolean[] = [];
   const stop = consume(
     async (message) => {
       if (message.attempt === 1) return outcomes.push(await message.nack());
-      if (verb === 'extend' || verb === 'start') await until(() => requests(verb).length > 2);
+      if (verb === 'extend' || verb === 'start') await until(() => tries() > 2);
       return outcomes.push(await message.ack());
     },
     { leaseSeconds: 10 },
@@ -25,7 +28,7 @@ test.each(['pull', 'ack', 'nack', 'extend', 'start', 'leave'])("rides out a prox
   await until(() => outcomes.length === 2);
   await finished();
   await stop();
-  expect(requests(verb).length).toBeGreaterThan(2);
+  expect(tries()).toBeGreaterThan(2);
   expect([outcomes, (await admin.listMembers({ group })).members]).toEqual([[true, true], []]);
 });
 
